@@ -1,0 +1,37 @@
+"""Matching column names the way people do: whatever their case or padding."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from fc_runtime.errors import InputError
+
+
+def tidy(name: object) -> str:
+    """The name as it is shown: on one line, without padding."""
+    return " ".join(str(name).split())
+
+
+def key(name: object) -> str:
+    """The form in which two spellings of one name are equal."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
+
+
+def lookup(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
+    """The position in `names` of each wanted name, or None. An exact match wins over a loose one."""
+    exact = {name: position for position, name in reversed(list(enumerate(names)))}
+    loose = {key(name): position for position, name in reversed(list(enumerate(names)))}
+    return [exact.get(tidy(name), loose.get(key(name))) for name in wanted]
+
+
+def find(wanted: Sequence[str], names: Sequence[str], *, what: str = "column") -> list[int]:
+    """As `lookup`, where every name must be present."""
+    positions = lookup(wanted, names)
+    if missing := [name for name, position in zip(wanted, positions, strict=True) if position is None]:
+        raise InputError(f"The data has no {what} {listing(missing)}. It has {listing(names, limit=8)}.")
+    return [position for position in positions if position is not None]
+
+
+def listing(names: Iterable[object], *, limit: int = 4) -> str:
+    """The first few names, quoted, for a message."""
+    shown = [repr(tidy(name)[:60]) for name in names]
+    return ", ".join(shown[:limit]) + (f" and {len(shown) - limit} more" if len(shown) > limit else "")
