@@ -1,5 +1,6 @@
 """Matching column names the way people do: whatever their case or padding."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -8,12 +9,32 @@ from fc_runtime.errors import InputError
 
 def tidy(name: object) -> str:
     """The name as it is shown: on one line, without padding."""
-    return " ".join(str(name).split())
+    return unicodedata.normalize("NFC", " ".join(str(name).replace("\ufeff", "").split()))
 
 
 def key(name: object) -> str:
     """The form in which two spellings of one name are equal."""
-    return unicodedata.normalize("NFKC", tidy(name)).casefold()
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().removeprefix("'")
+
+
+def words(name: str) -> list[str]:
+    """The words of a name in lower case, without a unit in brackets: "StartTime (UTC)" gives start and time."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=.)[(\[].*", "", name))
+    return re.findall(r"[^\W_]+|#", key(spaced))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with a number after each repeat."""
+    counts: dict[str, int] = {}
+    result = []
+    for name in names:
+        numbered = name
+        while numbered in counts:
+            counts[name] += 1
+            numbered = f"{name} ({counts[name]})"
+        counts[numbered] = 1
+        result.append(numbered)
+    return result
 
 
 def lookup(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
@@ -35,3 +56,7 @@ def listing(names: Iterable[object], *, limit: int = 4) -> str:
     """The first few names, quoted, for a message."""
     shown = [repr(tidy(name)[:60]) for name in names]
     return ", ".join(shown[:limit]) + (f" and {len(shown) - limit} more" if len(shown) > limit else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,15 +1,21 @@
 """What a user can say about a table that cannot be told from the table itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 from fc_runtime.errors import InputError
 
 AGGREGATES = ("mean", "sum", "last")
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+DECIMALS = (".", ",")
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The reading options of both commands, one field for each flag."""
+    """The reading options of both commands: one field for each flag, then two that the reader fills in.
+
+    `sentinels` pairs a column with a number that stood for "missing" in it. `soft` names the fields that were
+    remembered from another file: they are used where they apply, and ignored where they do not.
+    """
 
     time_col: str | None = None
     id_col: str | None = None
@@ -20,9 +26,38 @@ class ReadOptions:
     encoding: str | None = None
     na_values: tuple[str, ...] = ()
     sheet: str | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    sentinels: tuple[tuple[str, float], ...] = ()
+    soft: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        given = [self.na_values] if isinstance(self.na_values, str) else self.na_values or ()
+        given = [self.na_values] if isinstance(self.na_values, str | int | float) else self.na_values or ()
         object.__setattr__(self, "na_values", tuple(map(str, given)))
-        if self.aggregate not in (None, *AGGREGATES):
-            raise InputError(f"--aggregate must be mean, sum or last, not {self.aggregate!r}.")
+        object.__setattr__(self, "sentinels", tuple((str(name), float(value)) for name, value in self.sentinels))
+        object.__setattr__(self, "soft", tuple(self.soft))
+        for name, allowed in (("aggregate", AGGREGATES), ("date_order", DATE_ORDERS), ("decimal", DECIMALS)):
+            if (value := getattr(self, name)) not in (None, *allowed):
+                raise InputError(f"{flag(name)} must be {' or '.join(map(repr, allowed))}, not {value!r}.")
+
+    def over(self, remembered: "ReadOptions") -> "ReadOptions":
+        """These options, with the `remembered` ones as soft defaults for those that are not given."""
+        taken = {
+            field.name: getattr(remembered, field.name)
+            for field in fields(self)
+            if field.name != "soft" and getattr(remembered, field.name) and not getattr(self, field.name)
+        }
+        return replace(self, **taken, soft=(*self.soft, *taken))
+
+    def explicit(self, name: str) -> bool:
+        """Whether the option was given for this very file."""
+        return bool(getattr(self, name)) and name not in self.soft
+
+    def reject(self, *names: str, because: str) -> None:
+        """Refuse any of the named options that is explicit."""
+        for name in filter(self.explicit, names):
+            raise InputError(f"{flag(name)} does not apply: {because}.")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")

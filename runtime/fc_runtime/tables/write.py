@@ -11,9 +11,11 @@ import pandas as pd
 
 from fc_runtime.errors import InputError
 from fc_runtime.files import write_atomically
+from fc_runtime.tables.calendar import format_times
+from fc_runtime.tables.workbook import SHEET_ROWS
 
 FORMATS = ("csv", "json", "xlsx")
-SHEET_ROWS, SHEET_COLUMNS = 1_048_576, 16_384
+SHEET_COLUMNS = 16_384
 # What a spreadsheet would run as a formula. A signed number such as -5 is harmless.
 FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)\s*[=+\-@]")
 
@@ -29,7 +31,8 @@ def write_table(frame: pd.DataFrame, out: str | Path | None, format: str | None 
     shown = frame.copy(deep=False)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "M":
-            shown.isetitem(position, iso_times(pd.DatetimeIndex(frame.iloc[:, position])))
+            codes, times = pd.factorize(frame.iloc[:, position])
+            shown.isetitem(position, np.array([*format_times(times), None], object)[codes])
     data = {"csv": _csv, "json": _json, "xlsx": _xlsx}[format](shown)
     if out is not None:
         write_atomically(out, data)
@@ -39,13 +42,6 @@ def write_table(frame: pd.DataFrame, out: str | Path | None, format: str | None 
         sys.stdout.buffer.flush()
     else:
         sys.stdout.write(data.decode())
-
-
-def iso_times(times: pd.DatetimeIndex) -> np.ndarray:
-    """ISO 8601 text for each time: the date alone where all of them are midnights."""
-    codes, unique = times.factorize(use_na_sentinel=False)
-    dates_only = (unique.tz_localize(None) == unique.tz_localize(None).normalize()).all()
-    return np.array([time.date().isoformat() if dates_only else time.isoformat() for time in unique], object)[codes]
 
 
 def _csv(frame: pd.DataFrame) -> bytes:
@@ -88,7 +84,8 @@ def _xlsx(frame: pd.DataFrame) -> bytes:
         typed.data_type = "s" if isinstance(value, str) else "n"
         return typed
 
-    for row in [list(map(str, frame.columns)), *_rows(frame)]:
+    header: list[object] = list(map(str, frame.columns))
+    for row in [header, *_rows(frame)]:
         sheet.append([cell(value) for value in row])
     buffer = io.BytesIO()
     book.save(buffer)

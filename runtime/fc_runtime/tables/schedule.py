@@ -1,0 +1,166 @@
+"""Settling a table's calendar from its times, --freq, --timezone and the calendar of the model."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from fc_runtime.errors import InputError
+from fc_runtime.tables.calendar import Calendar
+from fc_runtime.tables.dates import GRAIN_FREQS, Times
+from fc_runtime.tables.reading import Reading
+from fc_runtime.tables.spacing import filled, infer_calendar, named_calendar
+from fc_runtime.tables.spellings import DAY, HOUR
+from fc_runtime.tables.zones import find_zone, localize, offset_name, to_index, to_ticks, wall_clock
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A calendar and each row's tick on it. Where `resampled`, the rows are finer: they follow `finer`, or nothing."""
+
+    calendar: Calendar
+    ticks: np.ndarray
+    resampled: bool = False
+    finer: Calendar | None = None
+
+
+def find_schedule(times: Times, groups: np.ndarray | None, reading: Reading) -> Schedule:
+    options, model = reading.options, reading.calendar
+    if not times.dated:
+        options.reject("freq", "timezone", "date_order", because="the data has no dates")
+        return Schedule(_steps(times.ticks, model), times.ticks)
+    wall, instants, zone = _clocks(times, groups, reading)
+    own = _own_calendar(wall, instants, zone)
+    if own is None and times.grain in GRAIN_FREQS:
+        own = named_calendar(GRAIN_FREQS[times.grain]).aligned(to_index(wall).max())
+    target = model if model and model.dated else None
+    if options.freq and (options.explicit("freq") or model is None):
+        named = named_calendar(options.freq)
+        if target and named.length != target.length:
+            raise InputError(f"--freq {options.freq} does not fit the model, which is {target.description}.")
+        target = target or named
+
+    def schedule(calendar: Calendar, *, resampled: bool = False) -> Schedule:
+        absolute = instants is not None and (calendar.absolute or (calendar.length <= HOUR and not calendar.open))
+        # An offset that changes tells nothing of the changes to come, so wall-clock times go without it.
+        keeps_zone = (
+            absolute or times.offsets is None or bool(options.timezone or times.zone) or not np.ptp(times.offsets)
+        )
+        if absolute and instants is not None and not calendar.absolute:
+            calendar = replace(
+                calendar, origin=(calendar.origin - int((wall - instants)[wall.argmax()])) % calendar.step
+            )
+        calendar = replace(calendar, timezone=zone if keeps_zone else None, absolute=absolute)
+        finer = own if own is None or own.absolute == absolute else infer_calendar(distinct_ticks(wall))
+        return Schedule(calendar, instants if absolute and instants is not None else wall, resampled, finer)
+
+    if target is None:
+        if own is None:
+            raise _no_calendar(wall)
+        return schedule(own)
+    theirs = f"the model is {target.description}" if target is model else f"--freq says {target.description}"
+    target = _on_wall_clock(target, wall, instants)
+    ticks = distinct_ticks(wall)
+    slots, is_open = target.locate(ticks)
+    spacing = own.length if own else np.median(np.diff(ticks)) if len(ticks) > 1 else target.length
+    closed = (~is_open).mean() > 0.1 and (~is_open).sum() > 1
+    crowded = own is None and len(ticks) > 1 and (np.diff(slots) == 0).mean() > 0.1
+    mine = own.description if own else "unevenly spaced"
+    if spacing < target.length * (0.95 if len(ticks) > 4 else 0.85) or closed or crowded:
+        if not options.aggregate:
+            raise InputError(
+                f"The data is {mine}, but {theirs}. Say how to combine rows with --aggregate mean, sum or last."
+            )
+        if target.unit != "month" and target.early is None:
+            target = replace(target, early=0, origin=target.origin - target.origin % DAY * (target.step >= DAY))
+        return schedule(target, resampled=True)
+    apart = np.diff(slots).min() if len(slots) > 1 else 1
+    labelled = times.grain in GRAIN_FREQS
+    if (
+        own
+        and spacing > target.length * 1.05
+        and (labelled or apart > 2 or (len(ticks) > 3 and filled(own, ticks) > 0.7 and (apart > 1 or len(ticks) > 5)))
+    ):
+        raise InputError(f"The data is {mine}, but {theirs}. Give data that is {target.description} or finer.")
+    if own and own.length == target.length and own.unit == target.unit:
+        if model is None and not target.open:
+            return schedule(own)
+        if not target.open and not own.open and (len(ticks) > 3 or own.unit != "month"):
+            return schedule(own)
+    if own is None and len(ticks) > 3:
+        return schedule(target)
+    return schedule(target.aligned(to_index(ticks)[-1]))
+
+
+def distinct_ticks(ticks: np.ndarray) -> np.ndarray:
+    return ticks if (ticks[1:] > ticks[:-1]).all() else np.sort(pd.unique(ticks))
+
+
+def _steps(ticks: np.ndarray, model: Calendar | None) -> Calendar:
+    distinct = distinct_ticks(ticks)
+    step = int(np.gcd.reduce(np.diff(distinct)))
+    if model and not model.dated and (len(distinct) <= 3 or step % model.step == 0):
+        step = math.gcd(step, model.step)
+    return Calendar(step=step or 1, origin=int(distinct[-1]) % (step or 1))
+
+
+def _clocks(
+    times: Times, groups: np.ndarray | None, reading: Reading
+) -> tuple[np.ndarray, np.ndarray | None, str | None]:
+    """Each row's time on the wall clock and, if there is a zone, in UTC; and the zone."""
+    zone = reading.options.timezone or times.zone
+    if zone:
+        find_zone(zone)
+    if times.offsets is not None:
+        instants = times.ticks - times.offsets
+        model_zone = reading.calendar.timezone if reading.calendar else None
+        if zone in (None, "UTC") and not reading.options.timezone and model_zone and not times.offsets.any():
+            zone = model_zone
+        if zone:
+            return wall_clock(instants, zone), instants, zone
+        return times.ticks, instants, offset_name(int(times.offsets[instants.argmax()]))
+    if not zone:
+        return times.ticks, None, None
+    # Of two rows in the hour that the clocks repeat, the order of the file tells which came first.
+    rows = pd.DataFrame({"tick": times.ticks, "group": 0 if groups is None else groups})
+    newest_first = np.sign(np.diff(times.ticks)).sum() < 0
+    earlier = ~rows.duplicated(keep="last" if newest_first else "first").to_numpy()
+    return times.ticks, to_ticks(localize(times.ticks, zone, earlier)), zone
+
+
+def _own_calendar(wall: np.ndarray, instants: np.ndarray | None, zone: str | None) -> Calendar | None:
+    """The calendar of the rows on the wall clock, unless they are even only in UTC."""
+    ticks = distinct_ticks(wall)
+    local = infer_calendar(ticks)
+    if instants is None or not np.ptp(wall - instants):
+        return local
+    if local and (
+        local.open or local.unit == "month" or (local.step > HOUR and not ((ticks - local.origin) % local.step).any())
+    ):
+        return local
+    universal = infer_calendar(distinct_ticks(instants))
+    if universal and not universal.open and universal.unit != "month":
+        return replace(universal, absolute=True, timezone=zone)
+    return local
+
+
+def _on_wall_clock(calendar: Calendar, wall: np.ndarray, instants: np.ndarray | None) -> Calendar:
+    """A model's calendar without its zone, for comparing with wall-clock times."""
+    origin = calendar.origin
+    if calendar.absolute and calendar.timezone:
+        latest = wall.max(keepdims=True)
+        ahead = latest - to_ticks(localize(latest, calendar.timezone)) if instants is None else latest - instants.max()
+        origin = (origin + int(ahead[0])) % calendar.step
+    return replace(calendar, timezone=None, absolute=False, origin=origin)
+
+
+def _no_calendar(wall: np.ndarray) -> InputError:
+    gaps = np.diff(distinct_ticks(wall))
+    if not len(gaps):
+        return InputError("The data has only one time, so its frequency is unknown. Give more rows, or --freq.")
+    low, high = (pd.Timedelta(microseconds=int(gap)) for gap in np.quantile(gaps, [0.1, 0.9], method="nearest"))
+    return InputError(
+        f"The times are unevenly spaced, mostly from {low} to {high} apart. "
+        "Choose a spacing with --freq, and how to combine rows with --aggregate mean, sum or last."
+    )

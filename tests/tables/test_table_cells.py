@@ -1,0 +1,335 @@
+"""Separators, headers, numbers and everything else in a file that is not its time."""
+
+# ruff: noqa: E501
+
+import io
+import sys
+from datetime import datetime, time
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy import nan
+from numpy.testing import assert_array_equal
+
+from fc_runtime.errors import InputError
+from fc_runtime.tables import Layout, ReadOptions, read_table
+
+HEADER = "date,north,south\n"
+BODY = "2024-01-01,1.5,10\n2024-01-02,2.5,20\n2024-01-03,3.5,35\n"
+CLEAN = HEADER + BODY
+VALUES = [[1.5, 10], [2.5, 20], [3.5, 35]]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "data"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, ReadOptions(**options))
+
+    return read
+
+
+def column(cells, separator=";"):
+    days = pd.date_range("2024-01-01", periods=len(cells))
+    return f"date{separator}x\n" + "".join(
+        f'{day:%F}{separator}"{cell}"\n' for day, cell in zip(days, cells, strict=True)
+    )
+
+
+def workbook(**sheets):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+SAVINGS = {
+    "byte order mark": "\ufeff" + CLEAN,
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "pipes": CLEAN.replace(",", " | "),
+    "aligned with spaces": CLEAN.replace(",", "   "),
+    "padding": CLEAN.replace(",", " , "),
+    "padded with nul": CLEAN.replace("\n", "\0\0\n"),
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "title": "Sales, by region\n\n" + CLEAN,
+    "export details": "Exported,2024-02-01\nRows,3\nLatitude,52.5\n" + CLEAN,
+    "comments": "# made by a logger\n# " + CLEAN,
+    "units": HEADER + ",kg,m3\n" + BODY,
+    "units under every name": HEADER + "day,tonnes,litres\n" + BODY,
+    "group names": ",Region,\n" + CLEAN,
+    "time named on a row of its own": "Price,north,south\nTicker,X,X\ndate,,\n" + BODY,
+    "blank rows": CLEAN.replace("\n", "\n\n") + ",,\n,,\n",
+    "total": CLEAN + "Total,7.5,65\n",
+    "total without a label": CLEAN + ",7.5,65\n",
+    "subtotal": CLEAN.replace("2024-01-03", "Total 2024,4,30\n2024-01-03"),
+    "footer": CLEAN + "\nSource: a, b, c, d, e, 2024\n",
+    "header repeated": CLEAN.replace("2024-01-03", HEADER + "2024-01-03"),
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "separator after each row only": HEADER + BODY.replace("\n", ",\n"),
+    "row counter": "No,date,north,south\n1,2024-01-01,1.5,10\n2,2024-01-02,2.5,20\n3,2024-01-03,3.5,35\n",
+    "pandas index": ",date,north,south\n0,2024-01-01,1.5,10\n4,2024-01-02,2.5,20\n9,2024-01-03,3.5,35\n",
+    "r row labels": HEADER + '"7",2024-01-01,1.5,10\n"8",2024-01-02,2.5,20\n"9",2024-01-03,3.5,35\n',
+    "r dates as row labels": "north,south\n" + BODY,
+    "text column": "date,north,note,south\n2024-01-01,1.5,ok,10\n2024-01-02,2.5,,20\n2024-01-03,3.5,late,35\n",
+    "time last": "north,south,when\n1.5,10,2024-01-01\n2.5,20,2024-01-02\n3.5,35,2024-01-03\n",
+    "year beside the date": "date,year,north,south\n" + BODY.replace("01,", "01,2024,").replace("02,", "02,2024,").replace("03,", "03,2024,"),
+    "markdown": "|date|north|south|\n|---|---|---|\n" + "".join(f"|{line.replace(',', '|')}|\n" for line in BODY.split()),
+    "across": "region,2024-01-01,2024-01-02,2024-01-03\nnorth,1.5,2.5,3.5\nsouth,10,20,35\n",
+    "across with totals": "Sales\n,unit,2024-01-01,2024-01-02,2024-01-03,Total\nnorth,t,1.5,2.5,3.5,7.5\nsouth,t,10,20,35,65\nTotal,t,11.5,22.5,38.5,72.5\n",
+    "long": "unique_id,ds,y\nnorth,2024-01-01,1.5\nnorth,2024-01-02,2.5\nnorth,2024-01-03,3.5\nsouth,2024-01-01,10\nsouth,2024-01-02,20\nsouth,2024-01-03,35\n",
+    "long under other names": "when,where,sold\n2024-01-01,north,1.5\n2024-01-01,south,10\n2024-01-02,north ,2.5\n2024-01-02,south,20\n2024-01-03,north,3.5\n2024-01-03,south,35\n",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", SAVINGS)
+def test_each_saving_reads_as_the_clean_file(read, name):
+    table = read(SAVINGS[name])
+    assert table.names == ("north", "south")
+    assert_array_equal(table.values, VALUES)
+    assert table.future_times(1)[0] == pd.Timestamp("2024-01-04")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234.5", "12", "1,000"], [1234.5, 12, 1000]),
+        (["1.234,5", "12", "1.000"], [1234.5, 12, 1000]),
+        (["1\u00a0234,5", "1 000"], [1234.5, 1000]),
+        (["1'234.5", "12,34,567"], [1234.5, 1234567]),
+        (["1.234.567", "1.234"], [1234567, 1234]),
+        (["(12.5)", "12.5-", "\u221212.5", "+3"], [-12.5, -12.5, -12.5, 3]),
+        (["$1,200.50", "-$3", "$(4)"], [1200.5, -3, -4]),
+        (["0.37%", "-2 %"], [0.37, -2]),
+        (["12,5 €", "3 €"], [12.5, 3]),
+        (["1.5K", "2M", "3"], [1500, 2e6, 3]),
+        (["12 kWh", "13.5 kWh"], [12, 13.5]),
+        (["1,5E+3", "2e-3"], [1500, 0.002]),
+        (["\uff11\uff12", "3.5*", "4 (p)"], [12, 3.5, 4]),
+        (["TRUE", "FALSE"], [1, 0]),
+        (["1", "NA", "n/a", "?", "*", "-", "..", "#DIV/0!", "Not Available", "null", "inf", "2"], [1, *[nan] * 10, 2]),
+        (["1", "offline", "offline", "offline", "offline", "2", "3"], [1, nan, nan, nan, nan, 2, 3]),
+    ],
+)
+def test_number_spellings(read, cells, expected):
+    assert_array_equal(read(column(cells)).values[:, 0], expected)
+
+
+def test_doubtful_mark_is_settled_by_another_column(read):
+    assert_array_equal(read("date;a;b\n2024-01-01;1.234;0,5\n2024-01-02;987;1\n").values[:, 0], [1234, 987])
+    assert_array_equal(read("date;a;b\n2024-01-01;1.234;0.5\n2024-01-02;987;1\n").values[:, 0], [1.234, 987])
+
+
+def test_doubtful_mark_is_settled_far_below_the_top(read):
+    assert_array_equal(read(column(["7"] * 400 + ["1.234", "2,5"])).values[-2:, 0], [1234, 2.5])
+
+
+def test_doubtful_mark_is_refused_unless_given(read):
+    with pytest.raises(InputError, match=r"1\.234.*--decimal"):
+        read(column(["1.234", "987"]))
+    assert read(column(["1.234", "987"]), decimal=",").values[0, 0] == 1234
+    assert read(column(["1,234", "987"], ",")).values[0, 0] == 1234
+
+
+def test_unreadable_cell_is_a_gap_with_a_note(read):
+    table = read(column(["1", "about 2", "3", "4"]))
+    assert_array_equal(table.values[:, 0], [1, nan, 3, 4])
+    assert "about 2" in table.notes[1]
+
+
+@pytest.mark.parametrize("code", [-200, -999, -9999, -99.9, 9999, 65535])
+def test_repeated_sentinel_is_a_gap(read, code):
+    cells = [12, code, 14, 11, code, 13]
+    assert_array_equal(read(column(cells)).values[:, 0], [12, nan, 14, 11, nan, 13])
+    assert_array_equal(read(column(cells), na_values="none").values[:, 0], cells)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [-200, -150, 30, -200, 180],
+        [999, 870, 999, 640],
+        [0, 0, 999, 0, 999],
+        [3, 5, 5000, 4, 5000],
+        [3, -200, 4, 5],
+        [1, 2, 3, 4, 5],
+        [2001, 2002, 2003, 2004],
+        [4_000_000_000, 4_000_000_003, 4_000_000_006],
+    ],
+)
+def test_real_values_are_not_taken_for_codes_counters_or_times(read, cells):
+    assert_array_equal(read(column(cells)).values[:, 0], cells)
+    undated = read("x,y\n" + "".join(f"{cell},0.5\n" for cell in cells))
+    assert_array_equal(undated.values[:, 0], cells)
+
+
+def test_columns_with_the_names_of_bookkeeping_are_kept_when_they_vary(read):
+    table = read("date,No,index,total,min\n2024-01-01,4,100,104,3\n2024-01-02,9,103,112,1\n2024-01-03,2,107,109,2\n")
+    assert table.names == ("No", "index", "total", "min")
+
+
+def test_na_values_take_numbers_and_words(read):
+    assert_array_equal(read(column(["0.0", "E1", "3"]), na_values=("0", "e1")).values[:, 0], [nan, nan, 3])
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "values"),
+    [
+        ("1,2.5\n3,4.5\n", ("column 1", "column 2"), [[1, 2.5], [3, 4.5]]),
+        ("2024-01-01,5\n2024-01-02,6\n", ("column 2",), [[5], [6]]),
+        ("x\n1\n\n3\n\n", ("x",), [[1], [nan], [3]]),
+        ("x\n1,5\n2,25\n", ("x",), [[1.5], [2.25]]),
+        ("daily sales\n1\n2\n", ("daily sales",), [[1], [2]]),
+        ("a,b\n1,2\n,\n5,6\n,\n", ("a", "b"), [[1, 2], [nan, nan], [5, 6]]),
+        ("a,b\n,2\n3,4\n5,6\nTotal,12\n", ("a", "b"), [[nan, 2], [3, 4], [5, 6]]),
+        ("step,7738,7675\n0,1.5,2\n1,3.5,4\n", ("7738", "7675"), [[1.5, 2], [3.5, 4]]),
+        ("date,2001,2002\n2024-01-01,1,2\n2024-01-02,3,4\n", ("2001", "2002"), [[1, 2], [3, 4]]),
+        ("0,1\n0.5,1.5\n2.5,3.5\n", ("0", "1"), [[0.5, 1.5], [2.5, 3.5]]),
+        ("a,a\n1,2\n3,4\n", ("a", "a (2)"), [[1, 2], [3, 4]]),
+        (",x,,y,\ndate,a,b,a,b\n2024-01-01,1,2,3,4\n2024-01-02,5,6,7,8\n", ("x a", "x b", "y a", "y b"), [[1, 2, 3, 4], [5, 6, 7, 8]]),
+        ("date,a,b\n2024-01-01,,\n2024-01-02,1,2\n2024-01-03,,4\n", ("a", "b"), [[nan, nan], [1, 2], [nan, 4]]),
+        ("country,code,2019,2020,2021\nChad,TD,1,2,3\nPeru,PE,4,5,6\n", ("Chad", "Peru"), [[1, 4], [2, 5], [3, 6]]),
+        ("id,d_1,d_2,d_3,d_4\nx,1,2,3,4\n", ("x",), [[1], [2], [3], [4]]),
+        ("item_id,timestamp,target\n007,1,5\n007,2,6\nNA,2,7\nNA,3,8\n", ("007", "NA"), [[5, nan], [6, 7], [nan, 8]]),
+        ("unique_id,ds,y,price\na,1,5,1\na,2,6,2\n", ("a",), [[5], [6]]),
+        ("series,value\na,1\na,2\nb,3\n", ("a", "b"), [[1, nan], [2, 3]]),
+        ("step,store,item,sold\n1,1,1,5\n1,1,2,6\n1,2,1,7\n2,1,1,8\n2,1,2,9\n2,2,1,4\n", ("1/1", "1/2", "2/1"), [[5, 6, 7], [8, 9, 4]]),
+        ("step,city,wind,rain\n1,a,1,2\n1,b,3,4\n2,a,5,6\n2,b,7,8\n", ("a/wind", "a/rain", "b/wind", "b/rain"), [[1, 2, 3, 4], [5, 6, 7, 8]]),
+    ],
+)  # fmt: skip
+def test_shapes(read, text, names, values):
+    table = read(text)
+    assert table.names == names
+    assert_array_equal(table.values, values)
+
+
+def test_years_down_and_months_across_are_one_series(read):
+    header = "Year,Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec,Annual\n"
+    table = read(header + "2023,1,2,3,4,5,6,7,8,9,10,11,12,78\n2024,13,14,,,,,,,,,,,\n")
+    assert_array_equal(table.values[:, 0], range(1, 15))
+    assert table.future_times(1)[0] == pd.Timestamp("2024-03-01")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "empty"),
+        (HEADER, {}, "no rows"),
+        ("date,note\n2024-01-01,a\n2024-01-02,b\n", {}, "no column of numbers"),
+        (CLEAN.replace("north", "nörth").encode("cp1252"), {}, "--encoding"),
+        (CLEAN.encode("utf-16"), {}, "--encoding"),
+        (CLEAN.encode("utf-16-le"), {}, "--encoding"),
+        (CLEAN, {"encoding": "klingon"}, "--encoding"),
+        (CLEAN, {"encoding": "hex"}, "--encoding"),
+        (CLEAN, {"sheet": "Data"}, "--sheet"),
+        (CLEAN, {"time_col": "when"}, "--time-col column 'when'"),
+        (CLEAN, {"id_col": "shop"}, "--id-col column 'shop'"),
+        (CLEAN, {"aggregate": "sum"}, "--freq"),
+        (CLEAN.replace("2.5", "2,5"), {}, "more cells than the header"),
+        (CLEAN.replace(".", ","), {}, "more cells than the header"),
+        (CLEAN.replace("2.5", '"2.5'), {}, "quote"),
+        (CLEAN + "date,south,north\n2024-01-04,40,4.5\n", {}, "second table"),
+        (column(["1", "<2", "<3", "4"]), {}, "mixes numbers"),
+        ('[{"date": "2024-01-01", "x": 1}]', {}, "JSON"),
+        (b"\xd0\xcf\x11\xe0abc", {}, "xlsx or CSV"),
+        (b"PK\x03\x04abc", {}, "xlsx"),
+        (b"PAR1abc", {}, "Parquet"),
+    ],
+)
+def test_refusals_name_the_cause(read, content, options, message):
+    with pytest.raises(InputError, match=message) as refusal:
+        read(content, **options)
+    assert "\n" not in str(refusal.value)
+
+
+def test_missing_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"nowhere\.csv"):
+        read_table(tmp_path / "nowhere.csv")
+
+
+def test_named_encoding(read):
+    assert read(CLEAN.replace("north", "北").encode("gbk"), encoding="gbk").names == ("北", "south")
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert_array_equal(read_table("-").values, VALUES)
+
+
+def test_workbook_with_a_sheet_of_notes_titles_and_times_of_day(read):
+    rows = [[None, datetime(2024, 1, 1), time(hour), *values] for hour, values in enumerate(VALUES)]
+    content = workbook(
+        Notes=[["Exported", datetime(2024, 2, 1)], ["Rows", 3]],
+        Data=[["Title"], [], [None, "date", "time", "north", "south"], *rows, [None, "Total", None, 7.5, 65]],
+        Other=[["x"], [1], [2]],
+    )
+    table = read(content)
+    assert_array_equal(table.values, VALUES)
+    assert (table.names, table.calendar.description) == (("north", "south"), "hourly")
+    assert read(content, sheet="other").names == read(content, sheet="3").names == ("x",)
+    with pytest.raises(InputError, match="'Notes', 'Data', 'Other'"):
+        read(content, sheet="Sales")
+
+
+def test_workbook_with_dates_across(read):
+    months = [datetime(2024, month, 1) for month in (1, 2, 3)]
+    table = read(workbook(Plan=[[None, *months], ["north", 1.5, 2.5, 3.5], ["south", 10, 20, 35]]))
+    assert_array_equal(table.values, VALUES)
+    assert (table.layout.form, table.calendar.description) == ("across", "monthly")
+
+
+def test_parquet(read):
+    pytest.importorskip("pyarrow")
+    frame = pd.DataFrame(VALUES, pd.date_range("2024", periods=3, tz="Asia/Tokyo"), ["north", "south"])
+    table = read(frame.to_parquet())
+    assert_array_equal(table.values, VALUES)
+    assert table.future_times(1)[0] == pd.Timestamp("2024-01-04", tz="Asia/Tokyo")
+
+
+def test_missing_extra_is_named(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    with pytest.raises(InputError, match=r"fc-edge\[tables\]"):
+        read(b"PK\x03\x04")
+
+
+MONTHS = pd.date_range("2024-01-01", periods=3, freq="MS")
+WIDE = pd.DataFrame(VALUES, MONTHS, ["north", "south"])
+LONG = WIDE.rename_axis(index="timestamp", columns="item_id").unstack().rename("target").to_frame()
+
+
+@pytest.mark.parametrize(
+    ("frame", "layout"),
+    [
+        (WIDE, Layout(indexed=True)),
+        (WIDE.to_period(), Layout(indexed=True)),
+        (WIDE.set_axis(MONTHS.date).astype("Float64"), Layout(indexed=True)),
+        (WIDE.reset_index(names="ds").set_axis([7, 3, 5]), Layout(time="ds")),
+        (WIDE.T, Layout("across", "date")),
+        (LONG, Layout("long", "timestamp", "item_id", "target", indexed=True)),
+        (LONG.reset_index().astype({"item_id": "category"}), Layout("long", "timestamp", "item_id", "target")),
+    ],
+)
+def test_frames(frame, layout):
+    before = frame.copy()
+    table = read_table(frame)
+    assert_array_equal(table.values, VALUES)
+    assert (table.names, table.layout) == (("north", "south"), layout)
+    assert table.future_times(1)[0] == pd.Timestamp("2024-04-01")
+    pd.testing.assert_frame_equal(frame, before)
+
+
+def test_frame_of_an_array_keeps_empty_last_rows():
+    values = np.array([[1, 2], [3, 4], [nan, nan]])
+    table = read_table(pd.DataFrame(values))
+    assert_array_equal(table.values, values)
+    assert (table.names, list(table.future_times(2))) == (("0", "1"), [3, 4])

@@ -1,0 +1,167 @@
+"""Reading new data for a trained model: a history, known covariates, and single cells of a stream."""
+
+import json
+import math
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy import nan
+from numpy.testing import assert_array_equal
+
+from fc_runtime.errors import InputError
+from fc_runtime.tables import Calendar, ReadOptions, format_times, parse_number, parse_time, read_future, read_table
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, encoding="utf-8"):
+        (tmp_path / "data.csv").write_text(text, encoding)
+        return tmp_path / "data.csv"
+
+    return saved
+
+
+def frame(freq, rows=60, start="2024-01-01", **settings):
+    return pd.DataFrame({"a": np.arange(rows) + 0.5}, pd.date_range(start, periods=rows, freq=freq, **settings))
+
+
+def for_model(source, freq, options=None, columns=("a",), **settings):
+    calendar = read_table(frame(freq)).calendar
+    return read_table(source, options or ReadOptions(), columns=columns, calendar=calendar, **settings)
+
+
+def test_columns_match_whatever_their_order_case_or_padding(saved):
+    table = for_model(saved("extra, B ,Date,A\nx,,2024-05-01,1\ny,,2024-05-02,2\n"), "D", columns=["a", "b"])
+    assert table.names == ("a", "b")
+    assert_array_equal(table.values, [[1, nan], [2, nan]])
+
+
+def test_missing_column_is_named():
+    with pytest.raises(InputError, match="no column 'wind'"):
+        for_model(frame("D"), "D", columns=["a", "wind"])
+
+
+@pytest.mark.parametrize(
+    "text", ["city,date,sold\nb,2024-05-01,2\na,2024-05-01,1\n", "x,2024-04-30,2024-05-01\nb,0,2\na,0,1\n"]
+)
+def test_other_forms_serve_a_model_of_a_wide_file(saved, text):
+    assert_array_equal(for_model(saved(text), "D", columns=["a", "b"], last_rows=1).values, [[1, 2]])
+
+
+@pytest.mark.parametrize("freq", ["h", "bh", "D", "B", "W-SUN", "W-TUE", "MS", "ME", "BME", "QS", "QE", "YS"])
+@pytest.mark.parametrize("rows", [1, 2, 3, 5, 9])
+def test_short_history_follows_the_models_calendar(freq, rows):
+    data = frame(freq, 40, "2025-02-07")
+    table = for_model(data[:rows], freq)
+    assert list(table.times) + list(table.future_times(40 - rows)) == list(data.index)
+
+
+@pytest.mark.parametrize(("model", "data"), [("MS", "ME"), ("W-SUN", "W-MON"), ("QE", "QS")])
+@pytest.mark.parametrize("rows", [1, 10])
+def test_history_keeps_its_own_day(model, data, rows):
+    history = frame(data, rows + 1)
+    assert for_model(history[:rows], model).future_times(1)[0] == history.index[-1]
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "message"),
+    [
+        ("MS", "D", "daily, but the model is monthly.*--aggregate"),
+        ("D", "MS", "monthly, but the model is daily"),
+        ("MS", "QS", "quarterly, but the model is monthly"),
+        ("h", "2h", "every 2 hours, but the model is hourly"),
+        ("B", "D", "daily, but the model is weekdays"),
+        ("MS", "4W", "every 4 weeks, but the model is monthly"),
+    ],
+)
+def test_another_frequency_is_refused_in_plain_words(model, data, message):
+    with pytest.raises(InputError, match=message):
+        for_model(frame(data), model)
+
+
+def test_finer_rows_are_combined_on_request():
+    table = for_model(frame("D", 70), "ME", ReadOptions(aggregate="last"))
+    assert_array_equal(table.values[:, 0], [30.5, 59.5])
+    assert table.future_times(1)[0] == pd.Timestamp("2024-03-31")
+
+
+def test_zone_of_the_history_is_kept():
+    calendar = read_table(frame("h", tz="Europe/Paris")).calendar
+    for zone in (None, "Asia/Kolkata", "Europe/Paris"):
+        history = frame("h", 3, "2024-07-01", tz=zone)
+        table = read_table(history[:2], calendar=calendar)
+        assert table.future_times(1)[0].isoformat() == history.index[-1].isoformat()
+
+
+def test_options_survive_json():
+    options = ReadOptions(freq="D", na_values=("x",), sentinels=(("a", -200),)).over(ReadOptions(sheet="Data"))
+    assert ReadOptions(**json.loads(json.dumps(asdict(options)))) == options
+
+
+def test_explicit_options_win():
+    merged = ReadOptions(sheet="New").over(ReadOptions(sheet="Old", encoding="gbk"))
+    assert (merged.sheet, merged.encoding, merged.soft) == ("New", "gbk", ("encoding",))
+
+
+def test_remembered_options_that_do_not_apply_are_ignored(saved):
+    remembered = ReadOptions("when", "shop", "sold", "D", "sum", None, "cp1252", (), "Data", "mdy", ",")
+    path = saved("date,né,sold\n13/01/2024,1.5,7\n14/01/2024,2.5,8\n")
+    table = for_model(path, "D", ReadOptions().over(remembered), columns=["né"])
+    assert_array_equal(table.values, [[1.5], [2.5]])
+    assert_array_equal(for_model(frame("D", 2), "D", ReadOptions().over(remembered)).values, [[0.5], [1.5]])
+
+
+def test_what_training_settled_settles_a_short_history(saved):
+    text = "date;é;b\n13/01/2024;1.200,5;-200\n14/01/2024;900;3\n15/01/2024;950;-200\n16/01/2024;990;4\n"
+    trained = read_table(saved(text, "cp1252"), ReadOptions(encoding="cp1252"))
+    path = saved("date;é;b\n01/02/2024;1.200;-200\n", "cp1252")
+    table = for_model(path, "D", ReadOptions().over(trained.options), columns=trained.names)
+    assert_array_equal(table.values, [[1200, nan]])
+    assert table.times[0] == pd.Timestamp("2024-02-01")
+
+
+def test_future_is_matched_by_time_or_else_by_position():
+    data = frame("D", 10)
+    history = read_table(data[:5])
+    for future in (data, data[5:][::-1], data[5:].reset_index(drop=True)):
+        assert_array_equal(read_future(future, ReadOptions(), table=history, columns=["A"], horizon=2), [[5.5], [6.5]])
+
+
+@pytest.mark.parametrize("rows", [slice(0, 6), slice(6, 10), slice(0, 3)])
+def test_future_that_does_not_cover_the_horizon_is_refused(rows):
+    data = frame("D", 10)
+    with pytest.raises(InputError, match="must cover 2024-01-06 to 2024-01-07"):
+        read_future(data[rows], ReadOptions(), table=read_table(data[:5]), columns=["a"], horizon=2)
+
+
+def test_stream_cells_map_to_slots_and_back():
+    calendar = read_table(frame("B")).calendar
+    friday = calendar.slot(parse_time("5 Jan 2024", calendar))
+    assert calendar.slot(parse_time("2024-01-08T00:00:01", calendar)) == friday + 1
+    assert format_times([calendar.time_at(friday + 1)], calendar) == ["2024-01-08"]
+    assert not calendar.is_open(parse_time(20240106, calendar))
+    assert Calendar().time_at(Calendar().slot(parse_time("7", Calendar())) + 1) == 8
+    for cell in ("soon", "01/02/2024", None):
+        with pytest.raises(InputError):
+            parse_time(cell, calendar)
+
+
+def test_midnight_keeps_its_time_in_hourly_output():
+    calendar = read_table(frame("h")).calendar
+    assert format_times([pd.Timestamp("2024-01-01")], calendar) == ["2024-01-01T00:00:00"]
+
+
+def test_stream_numbers():
+    options = ReadOptions(decimal=",", na_values=("off",), sentinels=(("a", -200),))
+    assert [parse_number(cell, options) for cell in ("1.234", 1.234, "2,5", "-200", True)] == [
+        1234,
+        1.234,
+        2.5,
+        -200,
+        1,
+    ]
+    assert all(math.isnan(parse_number(cell, options, column="a")) for cell in (None, "", "NA", "OFF", -200, math.inf))
+    with pytest.raises(InputError, match="--na-values"):
+        parse_number("many")
