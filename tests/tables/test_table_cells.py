@@ -188,6 +188,11 @@ def test_na_values_take_numbers_and_words(read):
         ("1,2.5\n3,4.5\n", ("column 1", "column 2"), [[1, 2.5], [3, 4.5]]),
         ("2024-01-01,5\n2024-01-02,6\n", ("column 2",), [[5], [6]]),
         ("x\n1\n\n3\n\n", ("x",), [[1], [nan], [3]]),
+        ("x\nNA\n1\n3\n", ("x",), [[nan], [1], [3]]),
+        ("step,x\n512,1\n9000,2\n77,3\n", ("step", "x"), [[512, 1], [9000, 2], [77, 3]]),
+        ("date,site id,x\n2024-01-01,7,1\n2024-01-02,7,2\n", ("x",), [[1], [2]]),
+        ("date,area,x\n2024-01-01,a,5\n,b,6\n2024-01-02,a,7\n,b,8\n", ("a", "b"), [[5, 6], [7, 8]]),
+        ("logger,site,model,1234\ntime,a,b\nTS,Volts,mm\n2024-01-01,1,2\n2024-01-02,3,4\n", ("a", "b"), [[1, 2], [3, 4]]),
         ("x\n1,5\n2,25\n", ("x",), [[1.5], [2.25]]),
         ("daily sales\n1\n2\n", ("daily sales",), [[1], [2]]),
         ("a,b\n1,2\n,\n5,6\n,\n", ("a", "b"), [[1, 2], [nan, nan], [5, 6]]),
@@ -326,6 +331,10 @@ def test_frames(frame, layout):
     assert (table.names, table.layout) == (("north", "south"), layout)
     assert table.future_times(1)[0] == pd.Timestamp("2024-04-01")
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_numbered_columns_of_a_frame_are_not_years():
+    assert read_table(pd.DataFrame(np.ones((3, 2000)))).values.shape == (3, 2000)
 
 
 def test_frame_of_an_array_keeps_empty_last_rows():

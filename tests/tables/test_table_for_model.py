@@ -87,6 +87,15 @@ def test_finer_rows_are_combined_on_request():
     assert table.future_times(1)[0] == pd.Timestamp("2024-03-31")
 
 
+@pytest.mark.parametrize("freq", ["weekly", "W-SUN", "monthly", "6h"])
+def test_model_of_resampled_rows_takes_fine_rows_or_whole_periods(freq):
+    trained = read_table(frame("h", 4000), ReadOptions(freq=freq, aggregate="sum"))
+    for history in (frame("h", 4000), pd.DataFrame(trained.values, trained.times, ["a"])):
+        table = read_table(history, ReadOptions().over(trained.options), columns=["a"], calendar=trained.calendar)
+        assert_array_equal(table.values, trained.values)
+        assert list(table.future_times(2)) == list(trained.future_times(2))
+
+
 def test_zone_of_the_history_is_kept():
     calendar = read_table(frame("h", tz="Europe/Paris")).calendar
     for zone in (None, "Asia/Kolkata", "Europe/Paris"):

@@ -71,6 +71,11 @@ def following(table, count=1):
         ("period", "2023-H1|2023-H2", "2024-01-01"),
         ("week", "2020-W52|2020-W53|2021-W01", "2021-01-11"),
         ("year", "2022|2023", "2024-01-01"),
+        ("year", "2022|2023*|2024 (p)", "2025-01-01"),
+        ("year", "2010-11|2011-12|2012-13", "2013-01-01"),
+        ("period", "2023 OCT|2023 NOV", "2023-12-01"),
+        ("period", "2023 Q2|2023 Q3", "2023-10-01"),
+        ("anything", "1706608800|1706612400|1706616000", "2024-01-30T13:00:00+00:00"),
         ("date;time", "30/01/2024;22.00.00|30/01/2024;23.00.00", "2024-01-31T00:00:00"),
         ("date;time", "2024-01-30;930|2024-01-30;1000", "2024-01-30T10:30:00"),
         ("date;time", "2024-01-30;22:00|;23:00|2024-01-31;00:00|;01:00", "2024-01-31T02:00:00"),
@@ -121,6 +126,7 @@ def test_longer_periods_among_months_are_set_aside(read, summary):
     ("cells", "options", "message"),
     [
         ("2024-02-28|2024-02-29|2024-02-30|2024-03-01", {}, "'2024-02-30'"),
+        ("2024-02-30|2024-03-01|2024-03-02", {}, "'2024-02-30'"),
         ("13/01/2024|14/01/2024|01/15/2024", {}, "'01/15/2024'"),
         ("13/01/2024|14/01/2024", {"date_order": "mdy"}, "13/01/2024"),
         ("1-01|1-02|1-03", {}, "'1-01'.*--time-col"),
@@ -212,6 +218,16 @@ def test_fixed_day_of_the_month_survives_february(read):
 def test_holidays_are_gaps_among_weekdays(read):
     table = read(pd.bdate_range("2024-12-16", "2025-01-03").drop(["2024-12-25", "2025-01-01"]))
     assert (len(table.values), np.isnan(table.values).sum(), following(table)) == (15, 2, "2025-01-06")
+
+
+def test_freq_keeps_the_days_that_have_no_rows(read):
+    table = read(pd.bdate_range("2024-01-01", "2024-01-19"), freq="daily")
+    assert (len(table.values), following(table)) == (19, "2024-01-20")
+
+
+def test_resampled_days_follow_the_wall_clock():
+    hours = pd.Series(1.0, pd.date_range("2024-10-26", "2024-10-28 23:00", freq="h", tz="Europe/Paris"))
+    assert_array_equal(read_table(hours, ReadOptions(freq="D", aggregate="sum")).values[:, 0], [24, 25, 24])
 
 
 def test_opening_hours_with_a_break_and_a_short_saturday(read):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fc_runtime.errors import InputError
 from fc_runtime.tables.frames import named_columns
-from fc_runtime.tables.header import NUMBER, TIME, kind_of, times_across
+from fc_runtime.tables.header import NUMBER, TEXT, TIME, kind_of, no_table, times_across
 from fc_runtime.tables.limits import check_size
 from fc_runtime.tables.names import counted, key, listing, tidy
 from fc_runtime.tables.reading import Column, Reading, Sheet
@@ -29,6 +29,8 @@ def turned(sheet: Sheet, reading: Reading) -> Sheet | None:
         return None
     cells = _matrix([sheet.columns[place] for place in places])
     filled = np.flatnonzero(pd.notna(cells).any(axis=1))
+    if not len(filled):
+        raise no_table()
     check_size(len(places), len(filled))
     names = _series_names(reading.named_by("id_col", sheet.columns), labels, filled)
     beside = [sheet.columns[place] for place in sorted({*range(places[0], len(sheet.columns))} - {*places})]
@@ -76,13 +78,18 @@ def _tells_time(column: Column) -> bool:
 
 def _series_names(given: list[Column], labels: list[Column], rows: np.ndarray) -> list[str]:
     """From --id-col, else from the first column that tells all rows apart, else from all that vary."""
-    texts = [as_text(column.cells).iloc[rows].ffill().fillna("").map(tidy) for column in given or labels]
+    cells = [as_text(column.cells).iloc[rows] for column in given or labels]
+    # A label that is filled in the first row and blank below it spans merged cells.
+    texts = [(text.ffill() if text.iloc[:1].notna().all() else text).fillna("").map(tidy) for text in cells]
     if not given:
-        texts.sort(key=lambda text: bool(text.str.isdecimal().all()))
-        texts = [text for text in texts if text.is_unique][:1] or [text for text in texts if text.nunique() > 1]
+        worded = [text for text in texts if TEXT in map(kind_of, text.iloc[:50])] or texts
+        whole = [
+            text for text in worded + texts if text.is_unique and all(text) and not text.str.contains(r"^-?\d+\.").any()
+        ]
+        texts = whole[:1] or [text for text in worded if text.nunique() > 1]
     if not texts:
         return [f"row {number + 1}" for number in range(len(rows))]
-    return ["/".join(parts) or "unnamed" for parts in zip(*texts, strict=True)]
+    return ["/".join(filter(None, parts)) or "unnamed" for parts in zip(*texts, strict=True)]
 
 
 def _year_column(sheet: Sheet) -> Column | None:

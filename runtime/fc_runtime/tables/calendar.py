@@ -116,16 +116,15 @@ class Calendar:
         """The same spacing, moved so that a row falls on `time`: Mondays for Sundays, or month ends for starts."""
         tick = int(self.ticks([time])[0])
         miss = tick - int(self.ticks_at(self.locate(np.array([tick]))[0])[0])
+        if not self.dated:
+            return replace(self, origin=tick % self.step)
         if self.unit != "month":
-            shift = (tick - self.origin) % self.step
-            if not self.dated or self.step % WEEK == 0:
-                shift -= shift % DAY if self.dated and self.early == 0 else 0
-            elif self.early is not None or abs(miss) <= self.step // 10:
-                shift = 0
+            # Jitter moves nothing, and nor does a time within a period that is known by its start or its end.
+            if self.early is not None or abs(miss) <= min(self.step // 10, HOUR):
+                return self
             if self.open:
-                shift = (tick - self.origin) % DAY if self.step == DAY and shift else 0
-                return replace(self, origin=MONDAY + (self.origin + shift) % DAY)
-            return replace(self, origin=(self.origin + shift) % self.step) if abs(miss) >= self.step // 100 else self
+                return replace(self, origin=MONDAY + tick % DAY) if self.step == DAY else self
+            return replace(self, origin=tick % self.step)
         if len(self.days) > 1 or self.early or abs(miss) < (4 if self.business else 1) * DAY:
             return self
         stamp = to_index(np.array([tick]))[0]

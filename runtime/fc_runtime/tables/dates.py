@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from fc_runtime.tables.vocabulary import DATE_WORDS, plain
 from fc_runtime.tables.zones import in_zone, localize, offset_name, to_index, to_ticks
 
 NO_TIME = np.iinfo(np.int64).min
+BLOCK = 100_000
 GRAINS = "dwmqhy"
 GRAIN_FREQS = {"w": "weekly", "m": "monthly", "q": "quarterly", "h": "6 months", "y": "yearly"}
 SPREADSHEET_EPOCH = 25_569
@@ -66,7 +68,8 @@ def from_text(cells: pd.Series, reading: Reading) -> Times:
     day_codes: dict[str, int] = {}
     clock_codes: dict[str, int] = {}
     pairs = np.empty((len(texts) + 1, 2), np.int32)
-    for position, text in enumerate([*texts.to_numpy(object), ""]):
+    blocks = (texts[start : start + BLOCK].to_numpy(object) for start in range(0, len(texts), BLOCK))
+    for position, text in enumerate(chain(chain.from_iterable(blocks), [""])):
         day, clock = split_time(text)
         pairs[position] = day_codes.setdefault(day, len(day_codes)), clock_codes.setdefault(clock, len(clock_codes))
     which_day, which_clock = pairs[codes].T
@@ -163,8 +166,8 @@ def _from_iso(cells: pd.Series) -> Times | None:
     if not re.match(r"\d{4}-\d\d-\d\d", str(cells.iloc[len(cells) // 2])):
         return None
     ticks, zones = np.empty(len(cells), np.int64), set()
-    for start in range(0, len(cells), 100_000):
-        part = cells.iloc[start : start + 100_000]
+    for start in range(0, len(cells), BLOCK):
+        part = cells.iloc[start : start + BLOCK]
         full = part.str.len() >= 10
         try:
             index = pd.DatetimeIndex(pd.to_datetime(part.where(full), format="ISO8601", errors="coerce", cache=False))
@@ -186,6 +189,10 @@ def _read_days(
     texts: list[str], reading: Reading, last_year: int = LAST_SHORT_YEAR
 ) -> tuple[np.ndarray, np.ndarray, str]:
     """The tick of each distinct date, whether it names a longer period than most do, and the period that most name."""
+    spans = [span for text in texts if (span := re.fullmatch(r"(\d{4})[-/](\d\d)?(\d\d)", text))]
+    if len(spans) > 1 and all((int(span[1]) + 1) % 100 == int(span[3]) for span in spans):
+        # Years that straddle two, as 2019/20 does, go by their first.
+        texts = [re.sub(r"^(\d{4})[-/]\d+$", r"\1", text) for text in texts]
     days = [read_day(text, last_year) or Day((None,) * 3, "") for text in texts]
     table = np.array([[NO_TIME if count is None else count * DAY for count in day.readings] for day in days]).T
     grains = np.array([GRAINS.find(day.grain) if day.grain else -1 for day in days])

@@ -18,7 +18,7 @@ from fc_runtime.tables.header import EMPTY, NUMBER, SAMPLE_ROWS, TEXT, Header, R
 from fc_runtime.tables.names import key
 from fc_runtime.tables.numbers import proven_marks, read_number
 from fc_runtime.tables.reading import Reading, Sheet
-from fc_runtime.tables.vocabulary import is_label_name, is_time_name
+from fc_runtime.tables.vocabulary import SERIES_NAMES, STEP_NAMES, is_label_name, is_time_name, plain
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 # Control characters that stand for no separator and for no decimal mark.
@@ -146,21 +146,24 @@ def _text_columns(header: Header, data: list[Row], width: int, reading: Reading)
     """The columns that may hold times or names, in which 2020.10, 007 and NA must stay as they are written."""
     options = reading.options
     given = {key(part) for value in (options.time_col, options.id_col) if value for part in (value, *value.split(","))}
-    places = {
-        place
-        for place, name in enumerate(header.names)
-        if key(name) in given or (len(name) > 1 and is_time_name(name)) or is_label_name(name)
-    }
-    for place in range(min(width, 40)):
-        kinds = Counter(kind_of(row[place].strip()) for row in data[:: len(data) // 20 + 1] if place < len(row))
-        if kinds.total() - kinds[EMPTY] > 2 * kinds[NUMBER]:
+    probe = data[:: len(data) // 20 + 1]
+    places = set()
+    for place, name in enumerate(header.names or [""] * width):
+        labels, times = is_label_name(name), len(name) > 1 and is_time_name(name)
+        if key(name) in given or plain(name) in SERIES_NAMES or (times and place < 3 and plain(name) not in STEP_NAMES):
             places.add(place)
+        elif labels or times or place < 40:
+            cells = [row[place].strip() for row in probe if place < len(row)]
+            kinds = Counter(map(kind_of, cells))
+            coded = (labels or times) and any(re.fullmatch(r"0\d+|\d{16,}|\d{4}\.10", cell) for cell in cells)
+            if coded or kinds.total() - kinds[EMPTY] > 2 * kinds[NUMBER]:
+                places.add(place)
     return places
 
 
 def _marks(data: list[Row], as_text: set[int]) -> Counter[str]:
     cells = (cell for row in data for place, cell in enumerate(row) if place not in as_text)
-    return proven_marks(map(read_number, islice(cells, 3000)))
+    return proven_marks(map(read_number, islice(cells, 1000)))
 
 
 def _decimal(data: list[Row], as_text: set[int], separator: str, reading: Reading) -> str | None:

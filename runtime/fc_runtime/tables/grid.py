@@ -15,7 +15,7 @@ from fc_runtime.tables.zones import to_index
 
 
 def lay_out(series: Series, schedule: Schedule, reading: Reading, last_rows: int | None) -> tuple[np.ndarray, pd.Index]:
-    """The values [rows, series] and the time of each row. The values in `series` are used up."""
+    """The values [rows, series] and the time of each row. Each series is freed once it is copied."""
     calendar, how = schedule.calendar, reading.options.aggregate
     slots, usable = calendar.locate(schedule.ticks)
     if not usable.any():
@@ -34,7 +34,7 @@ def lay_out(series: Series, schedule: Schedule, reading: Reading, last_rows: int
     usable &= (slots >= first) & (slots <= last)
     slots = slots - first
     ordered = np.all(schedule.ticks[1:] > schedule.ticks[:-1]) and len(taken) == len(slots)
-    values = np.full((count, len(series.names)), np.nan)
+    values = np.empty((count, len(series.names)), order="F")
     clashes = readings = 0
     for position, rows in enumerate(series.rows):
         column, series.values[position] = series.values[position], np.empty(0)
@@ -46,9 +46,10 @@ def lay_out(series: Series, schedule: Schedule, reading: Reading, last_rows: int
             order = np.argsort(schedule.ticks[own][present], kind="stable")
             places, column, clashing = _combine(places[order], column[order], how or "mean")
             clashes += clashing
+        values[:, position] = np.nan
         values[places, position] = column
     if clashes and not schedule.resampled:
-        if not how and clashes > max(2 * len(series.names), readings / 10):
+        if not how and clashes > max(len(series.names), readings / 10):
             repeated = pd.Series(slots[usable]).mode()[0] + first
             raise InputError(
                 f"Many rows share a time, such as {_label(calendar, repeated)}. Name the column that tells the series "

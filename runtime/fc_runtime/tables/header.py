@@ -12,9 +12,10 @@ from fc_runtime.tables.numbers import is_missing, read_number
 from fc_runtime.tables.reading import Reading
 from fc_runtime.tables.spellings import is_time, read_clock
 from fc_runtime.tables.timeline import NUMBERED
-from fc_runtime.tables.vocabulary import MONTHS, PARTS, UNIT, is_time_name, plain
+from fc_runtime.tables.vocabulary import TIME_WORDS, UNIT, is_time_name, plain
 
 SAMPLE_ROWS = 300
+MOST_LABELS = 30
 EMPTY, TEXT, NUMBER, TIME, CLOCK = "empty", "text", "number", "time", "clock"
 Row = list[str]
 
@@ -37,7 +38,7 @@ def kind_of(cell: str) -> str:
     if not cell or is_missing(cell):
         return EMPTY
     if read_number(cell):
-        return TIME if cell[-1:].isalpha() and cell.strip().split(" ")[-1].lower() in MONTHS else NUMBER
+        return NUMBER
     return TIME if is_time(cell) else CLOCK if read_clock(cell[:40]) else TEXT
 
 
@@ -53,7 +54,8 @@ def times_across(names: list[str]) -> list[int]:
     if not (rises and (min(rises) > 0 or max(rises) < 0) and Counter(rises).most_common(1)[0][1] > len(rises) / 2):
         years = []
     best = max(dates, years, numbered if len(numbered) >= 4 else [], key=len)
-    return best if len(best) >= 2 and len(best) >= (len(filled) - best[0]) * 0.6 else []
+    labelled = bool(best) and (best is dates or best[0] > 0) and best[0] <= MOST_LABELS
+    return best if labelled and len(best) >= 2 and len(best) >= (len(filled) - best[0]) * 0.6 else []
 
 
 def find_header(rows: list[Row], reading: Reading) -> Header | None:
@@ -68,13 +70,15 @@ def find_header(rows: list[Row], reading: Reading) -> Header | None:
     start = _first_data_row(kinds, usual)
     if across := _header_of_times(rows, kinds, start, labelled=TEXT in usual):
         return across
+    while start and _is_spoilt_data(rows[start - 1], kinds[start - 1], dated=TIME in usual):
+        start -= 1
     if _is_header_of_numbers(rows, start, reading):
         start += 1
     count = sum(NUMBER in row or TIME in row for row in kinds[start:])
     valued = [place for place, kind in zip(looked_at, usual, strict=True) if kind == NUMBER] or looked_at
     block = _rows_above(rows, start, valued)
     skipped = sum(any(cell.strip() for cell in row) for row in rows[:start]) - bool(block)
-    names = _names(block, reading) if block else []
+    names = _names(block, max(map(len, rows[start:])), reading) if block else []
     return Header(_with_row_labels(names, rows[start:]), start, count, skipped)
 
 
@@ -142,6 +146,13 @@ def _first_data_row(kinds: list[list[str]], usual: list[str]) -> int:
     return start
 
 
+def _is_spoilt_data(row: Row, kinds: list[str], *, dated: bool) -> bool:
+    """Whether a row just above the data belongs to it: one with a mistyped date, or one that says only "missing"."""
+    if dated:
+        return NUMBER in kinds and bool(re.match(r"\s*\d+[-/.]\d+[-/.]\d", row[0]))
+    return {*kinds} == {EMPTY} and any(len(cell.strip()) > 1 or cell.strip() in ("?", "-") for cell in row)
+
+
 def _is_header_of_numbers(rows: list[Row], start: int, reading: Reading) -> bool:
     """Whether the first row that looks like data is a header after all, as 0,1,2 is above an array."""
     if start + 1 >= len(rows) or any(map(any, rows[:start])):
@@ -169,14 +180,17 @@ def _rows_above(rows: list[Row], start: int, valued: list[int]) -> list[Row]:
     return block[-5:]
 
 
-def _names(block: list[Row], reading: Reading) -> list[str]:
+def _names(block: list[Row], width: int, reading: Reading) -> list[str]:
     """The names in a header of one or more rows: those of its best row, completed from the others."""
 
     def merit(position: int) -> tuple[float, ...]:
-        cells = [cell for cell in block[position] if cell and not re.fullmatch(r"[-=: ]+", cell)]
+        cells = [cell for cell in block[position][:width] if cell and not re.fullmatch(r"[-=: ]+", cell)]
         units = sum(bool(UNIT.fullmatch(cell[:60])) for cell in cells) > len(cells) / 2
-        timed = max((1.25 if plain(cell) in PARTS else 1.5 for cell in cells[:10] if is_time_name(cell)), default=0)
-        variety = len({*cells}) * (0.5 if units else 1) + timed * (len(cells) > 1)
+        timed = max(
+            (1.5 if plain(cell) in TIME_WORDS else 1.25 for cell in cells[:10] if is_time_name(cell)), default=0
+        )
+        values = [kind_of(cell) in (NUMBER, TIME) for cell in cells[:10]] if len(block) > 1 else []
+        variety = len({*cells}) * (0.5 if units else 1) + timed * (len(cells) > 1) - 2 * any(values)
         return sum(map(reading.wants, {*cells})), variety, position
 
     best = max(range(len(block)), key=merit)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from fc_runtime.errors import InputError
 
@@ -17,10 +18,11 @@ def key(name: object) -> str:
     return unicodedata.normalize("NFKC", tidy(name)).casefold().removeprefix("'")
 
 
-def words(name: str) -> list[str]:
+@lru_cache(maxsize=2**17)
+def words(name: str) -> tuple[str, ...]:
     """The words of a name in lower case, without a unit in brackets: "StartTime (UTC)" gives start and time."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"(?<=.)[(\[].*", "", name))
-    return re.findall(r"[^\W_]+|#", key(spaced))
+    return tuple(re.findall(r"[^\W_]+|#", key(spaced)))
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -16,13 +16,13 @@ from fc_runtime.errors import InputError
 from fc_runtime.tables.names import counted, key, listing
 from fc_runtime.tables.options import ReadOptions
 from fc_runtime.tables.reading import Column, Reading, Sheet
-from fc_runtime.tables.vocabulary import MISSING
+from fc_runtime.tables.vocabulary import FOOTNOTE, MISSING, MONTHS
 
 NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+])? ?(?:[A-Z]{0,2}[$€£¥₹₩₽₺] ?|(?:USD|EUR|GBP|CHF|JPY|CNY) ?)?(?P<late>[-+(])?"
     r"(?P<digits>\d[\d.,' ]*(?<![' ])|[.,]\d+)(?:[eE](?P<exponent>[-+]?\d{1,3}))?(?P<scale>[kKMB]\b)?(?P<minus>-)?"
-    r"(?P<unit> ?[%‰$€£¥₹₩₽₺]| ?°[CF]?| [A-Za-zμ][A-Za-z/]{0,5}[23]?|kg|km|mm|cm|ms|[kMG]Wh?)?(?P<close>\))?"
-    r"(?: ?(?:\*+|[(\[][a-zA-Z][)\]]))?",
+    r"(?P<unit> ?[%‰$€£¥₹₩₽₺]| ?°[CF]?| [A-Za-zμ/]{1,6}(?:(?<=m)[23])?|kg|km|mm|cm|ms|[kMG]Wh?)?(?P<close>\))?"
+    rf"(?:{FOOTNOTE})?",
     re.ASCII,
 )
 GROUPED = {
@@ -32,7 +32,7 @@ GROUPED = {
 SCALES = {None: 0, "k": 3, "K": 3, "M": 6, "B": 9}
 LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
 WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(("inf", "-inf", "+inf", "infinity", "-infinity"), math.inf)
-FOOTNOTES = frozenset("pPeErRb")
+FOOTNOTE_LETTERS = frozenset("pPeErRb")
 
 
 class Number(NamedTuple):
@@ -61,6 +61,8 @@ def read_number(text: str) -> Number | None:
     opened, sign, late, digits, exponent, scale, minus, unit, closed = match.groups()
     if bool(opened or late == "(") != bool(closed) or sum(map(bool, (sign, late, minus, opened))) > 1:
         return None
+    if unit and unit.strip().lower() in MONTHS:
+        return None
     prefix = "-" if closed or "-" in (sign, late, minus) else ""
     power = int(exponent or 0) + SCALES[scale]
 
@@ -71,7 +73,11 @@ def read_number(text: str) -> Number | None:
         return float(f"{prefix}{bare.replace(mark, '.')}e{power}")
 
     point, comma, unit = value("."), value(","), (unit or "").strip()
-    return None if math.isnan(point) and math.isnan(comma) else Number(point, comma, "" if unit in FOOTNOTES else unit)
+    return (
+        None
+        if math.isnan(point) and math.isnan(comma)
+        else Number(point, comma, "" if unit in FOOTNOTE_LETTERS else unit)
+    )
 
 
 def proven_marks(numbers: Iterable[Number | None]) -> Counter[str]:

@@ -64,7 +64,7 @@ def _dated_rows(sheet: Sheet, timeline: Timeline, reading: Reading) -> np.ndarra
                     f"time like the others (data row {row + 1}). Correct it, or check --date-order and --time-col."
                 )
             blank += bool(row < last or not label)
-    if blank > max(2, len(dated) / 4):
+    if blank > max(1, len(dated) / 4):
         raise InputError(
             f"{counted(blank, 'row')} with numbers have no time in {listing([timeline.columns[0].name])}. "
             "Fill it in, or name another column with --time-col."

@@ -14,6 +14,8 @@ from fc_runtime.tables.spacing import filled, infer_calendar, named_calendar
 from fc_runtime.tables.spellings import DAY, HOUR
 from fc_runtime.tables.zones import find_zone, localize, offset_name, to_index, to_ticks, wall_clock
 
+FEW = 3
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -26,6 +28,7 @@ class Schedule:
 
 
 def find_schedule(times: Times, groups: np.ndarray | None, reading: Reading) -> Schedule:
+    """The data's own calendar, unless --freq or a model asks for one. `groups` numbers the series of a long sheet."""
     options, model = reading.options, reading.calendar
     if not times.dated:
         options.reject("freq", "timezone", "date_order", because="the data has no dates")
@@ -34,63 +37,72 @@ def find_schedule(times: Times, groups: np.ndarray | None, reading: Reading) -> 
     own = _own_calendar(wall, instants, zone)
     if own is None and times.grain in GRAIN_FREQS:
         own = named_calendar(GRAIN_FREQS[times.grain]).aligned(to_index(wall).max())
-    target = model if model and model.dated else None
-    if options.freq and (options.explicit("freq") or model is None):
-        named = named_calendar(options.freq)
-        if target and named.length != target.length:
-            raise InputError(f"--freq {options.freq} does not fit the model, which is {target.description}.")
-        target = target or named
+    if target := _target(reading):
+        target = _on_wall_clock(target, wall, instants)
+        calendar, resampled = _reconcile(own, target, distinct_ticks(wall), reading, labelled=times.grain != "d")
+    elif own:
+        calendar, resampled = own, False
+    elif model:
+        return Schedule(Calendar(), np.unique(wall, return_inverse=True)[1])
+    else:
+        raise _no_calendar(wall)
+    if instants is not None and (calendar.absolute or (calendar.length <= HOUR and not calendar.open)):
+        ahead = 0 if calendar.absolute else int((wall - instants)[wall.argmax()])
+        calendar = replace(calendar, origin=(calendar.origin - ahead) % calendar.step, timezone=zone, absolute=True)
+        return Schedule(calendar, instants, resampled, infer_calendar(distinct_ticks(instants)) if resampled else None)
+    # An offset that changes tells nothing of the changes to come, so wall-clock times go without it.
+    if times.offsets is not None and not (options.timezone or times.zone) and np.ptp(times.offsets):
+        zone = None
+    finer = infer_calendar(distinct_ticks(wall)) if resampled else None
+    return Schedule(replace(calendar, timezone=zone), wall, resampled, finer)
 
-    def schedule(calendar: Calendar, *, resampled: bool = False) -> Schedule:
-        absolute = instants is not None and (calendar.absolute or (calendar.length <= HOUR and not calendar.open))
-        # An offset that changes tells nothing of the changes to come, so wall-clock times go without it.
-        keeps_zone = (
-            absolute or times.offsets is None or bool(options.timezone or times.zone) or not np.ptp(times.offsets)
-        )
-        if absolute and instants is not None and not calendar.absolute:
-            calendar = replace(
-                calendar, origin=(calendar.origin - int((wall - instants)[wall.argmax()])) % calendar.step
-            )
-        calendar = replace(calendar, timezone=zone if keeps_zone else None, absolute=absolute)
-        finer = own if own is None or own.absolute == absolute else infer_calendar(distinct_ticks(wall))
-        return Schedule(calendar, instants if absolute and instants is not None else wall, resampled, finer)
 
-    if target is None:
-        if own is None:
-            raise _no_calendar(wall)
-        return schedule(own)
-    theirs = f"the model is {target.description}" if target is model else f"--freq says {target.description}"
-    target = _on_wall_clock(target, wall, instants)
-    ticks = distinct_ticks(wall)
-    slots, is_open = target.locate(ticks)
-    spacing = own.length if own else np.median(np.diff(ticks)) if len(ticks) > 1 else target.length
-    closed = (~is_open).mean() > 0.1 and (~is_open).sum() > 1
-    crowded = own is None and len(ticks) > 1 and (np.diff(slots) == 0).mean() > 0.1
-    mine = own.description if own else "unevenly spaced"
-    if spacing < target.length * (0.95 if len(ticks) > 4 else 0.85) or closed or crowded:
-        if not options.aggregate:
-            raise InputError(
-                f"The data is {mine}, but {theirs}. Say how to combine rows with --aggregate mean, sum or last."
-            )
+def _target(reading: Reading) -> Calendar | None:
+    options, model = reading.options, reading.calendar
+    named = named_calendar(options.freq) if options.freq and (options.explicit("freq") or model is None) else None
+    if not (model and model.dated):
+        return named
+    if named and named.length != model.length:
+        raise InputError(f"--freq {options.freq} does not fit the model, which is {model.description}.")
+    return model
+
+
+def _reconcile(
+    own: Calendar | None, target: Calendar, ticks: np.ndarray, reading: Reading, *, labelled: bool
+) -> tuple[Calendar, bool]:
+    """The target's spacing on the data's own days, and whether rows must be combined to reach it."""
+    who = "the model is" if reading.calendar and reading.calendar.dated else "--freq says"
+    mismatch = f"The data is {own.description if own else 'unevenly spaced'}, but {who} {target.description}."
+    if _is_finer(own, target, ticks):
+        if not reading.options.aggregate:
+            raise InputError(f"{mismatch} Say how to combine rows with --aggregate mean, sum or last.")
         if target.unit != "month" and target.early is None:
             target = replace(target, early=0, origin=target.origin - target.origin % DAY * (target.step >= DAY))
-        return schedule(target, resampled=True)
-    apart = np.diff(slots).min() if len(slots) > 1 else 1
-    labelled = times.grain in GRAIN_FREQS
-    if (
-        own
-        and spacing > target.length * 1.05
-        and (labelled or apart > 2 or (len(ticks) > 3 and filled(own, ticks) > 0.7 and (apart > 1 or len(ticks) > 5)))
-    ):
-        raise InputError(f"The data is {mine}, but {theirs}. Give data that is {target.description} or finer.")
-    if own and own.length == target.length and own.unit == target.unit:
-        if model is None and not target.open:
-            return schedule(own)
-        if not target.open and not own.open and (len(ticks) > 3 or own.unit != "month"):
-            return schedule(own)
-    if own is None and len(ticks) > 3:
-        return schedule(target)
-    return schedule(target.aligned(to_index(ticks)[-1]))
+        return target, True
+    if own and own.length > target.length * 1.05 and (labelled or _is_coarser(own, target, ticks)):
+        raise InputError(f"{mismatch} Give data that is {target.description} or finer.")
+    same = own and (own.unit, own.length) == (target.unit, target.length) and not target.open
+    if own and same and (len(ticks) > FEW or own.unit != "month" or reading.calendar is None):
+        return replace(own, open=()), False
+    return target if own is None and len(ticks) > FEW else target.aligned(to_index(ticks)[-1]), False
+
+
+def _is_finer(own: Calendar | None, target: Calendar, ticks: np.ndarray) -> bool:
+    """Whether rows are closer together than the target's, or often fall where it has none."""
+    if len(ticks) == 1:
+        return False
+    slots, is_open = target.locate(ticks)
+    spacing = own.length if own else np.median(np.diff(ticks))
+    # A few month ends can be four weeks apart by chance.
+    closer = spacing < target.length * (0.95 if len(ticks) > FEW + 1 else 0.85)
+    crowded = own is None and (np.diff(slots) == 0).mean() > 0.1
+    return bool(closer or crowded or (~is_open).sum() > max(1, len(ticks) / 10))
+
+
+def _is_coarser(own: Calendar, target: Calendar, ticks: np.ndarray) -> bool:
+    """Whether rows that are further apart than the target's are so by design, and not through a few gaps."""
+    apart = np.diff(target.locate(ticks)[0]).min()
+    return bool(apart > 2 or (len(ticks) > (FEW if apart > 1 else FEW + 2) and filled(own, ticks) > 0.7))
 
 
 def distinct_ticks(ticks: np.ndarray) -> np.ndarray:
@@ -100,7 +112,7 @@ def distinct_ticks(ticks: np.ndarray) -> np.ndarray:
 def _steps(ticks: np.ndarray, model: Calendar | None) -> Calendar:
     distinct = distinct_ticks(ticks)
     step = int(np.gcd.reduce(np.diff(distinct)))
-    if model and not model.dated and (len(distinct) <= 3 or step % model.step == 0):
+    if model and not model.dated and (len(distinct) <= FEW or step % model.step == 0):
         step = math.gcd(step, model.step)
     return Calendar(step=step or 1, origin=int(distinct[-1]) % (step or 1))
 

@@ -59,7 +59,7 @@ def find_series(sheet: Sheet, columns: list[Column], times: Times | None, readin
         and len(numbers) > 1
         and is_bookkeeping(column, values, times, first=column is sheet.columns[0])
     ]
-    for kind, unused in (("text", text), ("row or date numbers", counters)):
+    for kind, unused in (("text", text), ("counters or codes", counters)):
         if unused and not reading.wanted:
             reading.set_aside.append(f"{kind} in {listing(column.name for column in unused)}")
     if not times and counters and not labels and (np.diff(steps := numbers[counters[0]]) == 1).all():

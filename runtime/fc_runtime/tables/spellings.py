@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from fc_runtime.tables.vocabulary import DATE_FILLERS, MONTHS, ZONE_HOURS
+from fc_runtime.tables.vocabulary import DATE_FILLERS, FOOTNOTE, MONTHS, ZONE_HOURS
 
 SECOND = 1_000_000
 MINUTE, HOUR, DAY, WEEK = 60 * SECOND, 3600 * SECOND, 86_400 * SECOND, 604_800 * SECOND
@@ -45,6 +45,8 @@ class Clock(NamedTuple):
 def split_time(text: str) -> tuple[str, str]:
     """The date and the time of day in a cell, in lower case. Of a range, its start."""
     text = (text if text.isascii() else unicodedata.normalize("NFKC", text)).strip(" \t'\"").lower()[:100]
+    if text.endswith(("*", ")", "]")):
+        text = re.sub(f"{FOOTNOTE}$", "", text)
     if " - " in text and len(start := text.partition(" - ")[0]) >= 8:
         text = start
     if text[:1].isalpha() and (parts := YEAR_LAST.fullmatch(text)):
@@ -58,7 +60,8 @@ def split_time(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=4096)
 def read_clock(text: str) -> Clock | None:
-    if not (match := CLOCK.fullmatch(re.split(r" - |-(?=\d\d:\d\d$)(?<=^\d\d:\d\d-)", text.strip().lower())[0])):
+    """The time of day in a text. Of a range such as "10:00 - 11:00", its start."""
+    if not (match := CLOCK.fullmatch(text.strip().lower().partition(" - ")[0])):
         return None
     hour, minute, second, fraction, half, zone, sign, ahead_hours, ahead_minutes = match.groups()
     if not (minute or half) or int(minute or 0) > 59 or int(second or 0) > 60 or int(hour) > (12 if half else 24):

@@ -8,13 +8,15 @@ import pandas as pd
 
 from fc_runtime.errors import InputError
 from fc_runtime.tables.dates import NO_TIME, Times, add_clocks, from_numbers, from_text, from_timestamps
-from fc_runtime.tables.names import key, listing, tidy
+from fc_runtime.tables.names import key, listing, tidy, words
 from fc_runtime.tables.numbers import is_missing, read_number
 from fc_runtime.tables.reading import Column, Reading
 from fc_runtime.tables.spellings import DAY, HOUR, MINUTE, SECOND, is_time, read_clock
 from fc_runtime.tables.vocabulary import (
+    CODE_WORDS,
     COUNTER_NAMES,
     DATE_WORDS,
+    FOOTNOTE,
     MONTHS,
     PARTS,
     STEP_NAMES,
@@ -26,7 +28,7 @@ from fc_runtime.tables.vocabulary import (
 from fc_runtime.tables.zones import to_index
 
 NUMBERED = re.compile(r"(?:d|t|day|week|wk|month|period|step)[ _]?([0-9]{1,9})", re.I)
-DOTTED_MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d|(19|20)\d\d\.(0[1-9]|1[0-2])")
+DOUBTFUL_DATE = re.compile(r"\d{4}[-/]\d+|(0[1-9]|1[0-2])\.(19|20)\d\d|(19|20)\d\d\.(0[1-9]|1[0-2])")
 CLOCK_PARTS = {"hour": (HOUR, 24), "minute": (MINUTE, 59), "second": (SECOND, 60)}
 
 
@@ -43,14 +45,14 @@ def find_timeline(columns: list[Column], reading: Reading) -> Timeline | None:
     if named := reading.named_by("time_col", columns):
         others = [column for column in columns if column not in named and not reading.wants(column.name)]
         if found := _search(named, others, reading, forced=True):
-            return found
+            return _filled_down(found, columns)
         if reading.options.explicit("time_col"):
             raise _unreadable(named[0])
     taken = reading.named_by("id_col", columns) + reading.named_by("value_col", columns)
     free = [column for column in columns if column not in taken and not reading.wants(column.name)]
     labelled = bool(taken) or any(is_label_name(column.name) or _is_text(column) for column in columns)
     if found := _search(free, [], reading, forced=False, labelled=labelled):
-        return found
+        return _filled_down(found, columns)
     for column in free:
         if _is_text(column) and (
             plain(column.name) in DATE_WORDS or (column is columns[0] and _shaped_like_dates(column))
@@ -60,7 +62,7 @@ def find_timeline(columns: list[Column], reading: Reading) -> Timeline | None:
 
 
 def is_bookkeeping(column: Column, values: np.ndarray, times: Times | None, *, first: bool) -> bool:
-    """Whether numbers only count the rows, or repeat a part of their date. Both the name and the values must say so."""
+    """Whether numbers only count rows, name a site or repeat a part of the date. Name and values must both say so."""
     name = plain(column.name)
     if name in COUNTER_NAMES | STEP_NAMES or (first and not column.named):
         if np.isnan(values).any() or (values % 1).any():
@@ -69,6 +71,8 @@ def is_bookkeeping(column: Column, values: np.ndarray, times: Times | None, *, f
         if column.heading != "":
             return len(values) > 1 and bool((np.abs(steps) == 1).mean() >= 0.9 or (np.diff(np.sort(values)) == 1).all())
         return True
+    if CODE_WORDS.intersection(words(column.name)[-1:]):
+        return bool(len(values) > 1 and (values == values[0]).all())
     part = PARTS.get(name, "")
     if times is None or not times.dated or part not in ("year", "quarter", "month", "day", "hour", "minute"):
         return False
@@ -81,6 +85,25 @@ def as_text(cells: pd.Series) -> pd.Series:
         return cells
     codes, distinct = pd.factorize(cells if cells.dtype != object else cells.map(_text, na_action="ignore"))
     return pd.Series(np.array([*map(_text, distinct), None], object)[codes], dtype="str")
+
+
+def _filled_down(found: Timeline, columns: list[Column]) -> Timeline:
+    """Long form often gives a time only on the first of its rows, as merged cells do."""
+    if found.times.known.mean() > 0.7:
+        return found
+    blank = np.all([column.cells.isna() for column in found.columns], axis=0)
+    for column in columns:
+        if column not in found.columns and _is_text(column):
+            continued = blank & column.cells.notna().to_numpy()
+            if continued.mean() >= 0.3:
+                return replace(found, times=_carried(found.times, continued))
+    return found
+
+
+def _carried(times: Times, blank: np.ndarray) -> Times:
+    """The times, where each blank row repeats the last row above it that has one."""
+    rows = np.arange(len(blank))
+    return times.take(np.where(blank, np.maximum.accumulate(np.where(times.known, rows, 0)), rows))
 
 
 def _text(cell: object) -> str:
@@ -105,7 +128,7 @@ def _holds_dates(column: Column) -> bool:
     if column.cells.dtype.kind == "M":
         return bool(column.cells.notna().any())
     probe = [text for text in _probe(column) if re.search(r"\d", text)]
-    if is_time_name(column.name) and probe and all(map(DOTTED_MONTH.fullmatch, probe)):
+    if is_time_name(column.name) and probe and all(map(DOUBTFUL_DATE.fullmatch, probe)):
         return True
     return sum(not read_number(text) and is_time(text) for text in probe) >= max(len(probe) / 2, 1)
 
@@ -129,7 +152,9 @@ def _numbers(column: Column) -> np.ndarray:
         return column.cells.to_numpy(float, na_value=np.nan)
     if column.cells.dtype.kind == "m":
         return column.cells.dt.total_seconds().to_numpy()
-    return pd.to_numeric(as_text(column.cells).str.replace(",", "."), errors="coerce").to_numpy(float)
+    return pd.to_numeric(
+        as_text(column.cells).str.replace(",", ".").str.replace(f"{FOOTNOTE}$", "", regex=True), errors="coerce"
+    ).to_numpy(float)
 
 
 def _search(
@@ -155,9 +180,15 @@ def _search(
         found = found if is_time_name(dates[0].name) else None
     if parts.get("year") in columns and (assembled := _from_parts(parts, columns + others, reading)):
         return _with_clock(assembled, columns + others, parts, reading)
-    named = [column for column in columns if forced or is_time_name(column.name)]
+    named = [
+        column
+        for column in columns
+        if forced or is_time_name(column.name) or (column.cells.dtype.kind == "m" and not column.named)
+    ]
     named.sort(key=lambda column: plain(column.name) not in DATE_WORDS | STEP_NAMES)
-    for column in named + [column for column in columns[:1] if column not in named]:
+    for column in named + [
+        column for column in columns[:1] if column not in named and (len(columns) > 1 or reading.wanted)
+    ]:
         if numbered := _from_number_column(column, reading, forced=forced, named=column in named, labelled=labelled):
             return _with_clock(Timeline(numbered, [column]), columns + others, parts, reading)
     return found
@@ -207,9 +238,7 @@ def _from_parts(parts: dict[str, Column], columns: list[Column], reading: Readin
 
 def _from_number_column(column: Column, reading: Reading, *, forced: bool, named: bool, labelled: bool) -> Times | None:
     name, probe = plain(column.name), _probe(column)
-    if probe and (named or column.named) and all(map(NUMBERED.fullmatch, probe)) and not is_label_name(column.name):
-        if not named:
-            return None
+    if probe and named and all(map(NUMBERED.fullmatch, probe)):
         digits = as_text(column.cells).str.extract(r"([0-9]{1,9})\s*$")[0]
         return _steps(pd.to_numeric(digits).to_numpy(float))
     if _is_text(column):
@@ -221,15 +250,17 @@ def _from_number_column(column: Column, reading: Reading, *, forced: bool, named
     rises = np.diff(known)
     ordered = bool((rises > 0).all() or (rises < 0).all())
     if not named:
-        # Under any other name, only dates such as 20200131 are unmistakable.
-        unix = not column.named and 1e9 < known.min() < 2.2e9 and len(known) > 2 and not (rises % 60).any()
+        # Under any other name, only dates such as 20200131 and Unix times whole minutes apart are unmistakable.
+        unix = 1e9 < known.min() < 2.2e9 and len(known) > 2 and not (rises % 60).any()
         years = column.heading is None and 1800 < known[0] < 2100 and (rises == 1).all()
         if not (ordered and (unix or years or 19_000_101 <= known.min() <= known.max() <= 21_001_231)):
             return None
         times = from_numbers(values, "", reading)
         return times if times and times.known.sum() == len(known) else None
-    sure = forced or name in DATE_WORDS | STEP_NAMES or (PARTS.get(name) == "year" and known.min() >= 1000)
     distinct = np.unique(known)
+    counts = name in STEP_NAMES and (ordered or known.min() > 1e5 or np.ptp(known) < 10 * len(distinct))
+    years = PARTS.get(name) == "year" and known.min() >= 1000
+    sure = forced or counts or years or name in DATE_WORDS or column.cells.dtype.kind == "m"
     gaps = np.diff(distinct)
     even = len(gaps) == 0 or (np.abs(gaps / np.median(gaps) - 1) < 0.25).mean() >= 0.6
     if not (sure or (even and (ordered or (labelled and len(distinct) > 2))) or (ordered and known.min() > 1e5)):
@@ -239,7 +270,7 @@ def _from_number_column(column: Column, reading: Reading, *, forced: bool, named
         hint = "year" if PARTS.get(name) == "year" else column.name
         if (name != "t" or forced or known.min() > 1e8) and (times := from_numbers(values, hint, reading)):
             return times
-    if not sure and not (even and name in {*PARTS, "t", "time", "period", "timestamp", "epoch"} - {"min"}):
+    if not sure and not (even and name in {*PARTS, *STEP_NAMES, "t", "time", "period", "timestamp", "epoch"} - {"min"}):
         return None
     if not (known % 1).any() and np.abs(known).max() < 2**53:
         return _steps(values)
@@ -266,7 +297,7 @@ def _with_clock(found: Timeline, columns: list[Column], parts: dict[str, Column]
         or bool(reading.calendar and reading.calendar.dated and reading.calendar.length < DAY)
     )
     # The date is often written only where it changes.
-    dates = times.take(np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank)))))
+    dates = _carried(times, blank)
     for column in columns:
         probe = _probe(column)
         named = is_time_name(column.name)

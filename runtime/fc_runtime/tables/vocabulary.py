@@ -17,6 +17,7 @@ MISSING = _split("na n/a n.a. n.a n\\a nan -nan nat null none nil missing <na> \
 TOTAL = re.compile(
     r"\b((sub|grand)?tota(l|ls|le|al|ux)|sum|summe|gesamt|average|avg|mean|ytd|annual)\b|[合总總][计計]", re.I
 )
+FOOTNOTE = r" ?(?:\*+|[(\[][a-zA-Z][)\]])"
 UNIT = re.compile(
     r"[(\[].*[)\]]|.*[%°$€£¥/²³].*|[kmgµ]?(wh?|v|a|g|m|l|pa|hz|s|t)|hpa|m?bar|cm|ppm|ppb|deg ?[cf]?|[cfk]|usd|eur|gbp"
     r"|units?|pcs|count|percent|text|number|[ymd]{2,4}([-. ][ymd]{2,4})+.*",
@@ -70,11 +71,12 @@ PARTS = {
 }
 DATE_WORDS = _split("date datetime timestamp ds datum fecha yyyymm yyyymmdd yearmonth yearweek 日期 日付 날짜 дата")
 TIME_WORDS = DATE_WORDS | _split("time epoch unix unixtime period zeit uhrzeit zeitstempel 时间 時間 時刻 время")
-TIME_NAMES = _split("t ts dt data step timestep utc createdat")
 STEP_NAMES = _split("step timestep timeidx ds")
+WHOLE_TIME_NAMES = TIME_WORDS | STEP_NAMES | {*PARTS} | _split("t ts when dt data utc createdat")
+CODE_WORDS = _split("id key code sku")
 COUNTER_NAMES = _split("no nr # id idx index row rowid rownum rownumber rownames record instant obs sno slno 序号")
 SERIES_NAMES = _split("uniqueid itemid seriesid series seriesname")
-LABEL_WORDS = _split("id key code name item sku store shop product sensor station site meter device ticker symbol")
+LABEL_WORDS = CODE_WORDS | _split("name item store shop product sensor station site meter device ticker symbol")
 VALUE_NAMES = ("y", "target", "value", "obsvalue")
 
 
@@ -84,7 +86,7 @@ def plain(name: str) -> str:
 
 
 def is_time_name(name: str) -> bool:
-    return bool(TIME_WORDS.intersection(words(name))) or plain(name) in TIME_WORDS | TIME_NAMES | {*PARTS, *STEP_NAMES}
+    return bool(TIME_WORDS.intersection(words(name))) or plain(name) in WHOLE_TIME_NAMES
 
 
 def is_label_name(name: str) -> bool:

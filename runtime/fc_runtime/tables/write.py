@@ -11,7 +11,7 @@ import pandas as pd
 
 from fc_runtime.errors import InputError
 from fc_runtime.files import write_atomically
-from fc_runtime.tables.calendar import format_times
+from fc_runtime.tables.calendar import Calendar, format_times
 from fc_runtime.tables.workbook import SHEET_ROWS
 
 FORMATS = ("csv", "json", "xlsx")
@@ -20,8 +20,13 @@ SHEET_COLUMNS = 16_384
 FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)\s*[=+\-@]")
 
 
-def write_table(frame: pd.DataFrame, out: str | Path | None, format: str | None = None) -> None:
-    """Write `frame` to the file `out`, atomically, or to stdout. The format defaults to the file's suffix, else CSV."""
+def write_table(
+    frame: pd.DataFrame, out: str | Path | None, format: str | None = None, *, calendar: Calendar | None = None
+) -> None:
+    """Write `frame` to the file `out`, atomically, or to stdout. The format defaults to the file's suffix, else CSV.
+
+    With a `calendar` of hours or less, times keep their time of day even where all of them are midnights.
+    """
     suffix = Path(out or "").suffix.lower().lstrip(".")
     format = format or (suffix if suffix in FORMATS else "csv")
     if format not in FORMATS:
@@ -32,7 +37,7 @@ def write_table(frame: pd.DataFrame, out: str | Path | None, format: str | None 
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind == "M":
             codes, times = pd.factorize(frame.iloc[:, position])
-            shown.isetitem(position, np.array([*format_times(times), None], object)[codes])
+            shown.isetitem(position, np.array([*format_times(times, calendar), None], object)[codes])
     data = {"csv": _csv, "json": _json, "xlsx": _xlsx}[format](shown)
     if out is not None:
         write_atomically(out, data)
