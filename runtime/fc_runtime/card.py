@@ -1,0 +1,56 @@
+"""The model card: what a model file says about itself, as JSON in the ONNX metadata."""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from fc_runtime.errors import InputError
+
+FORMAT = 1
+CARD_KEY = "fc_edge.card"
+LEVELS = (0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975)
+LONGEST_HORIZON = 10_000
+
+
+@dataclass(frozen=True)
+class Card:
+    """The fields are described in docs/model-file.md."""
+
+    format: int
+    written_by: str
+    columns: list[str]
+    series: list[str]
+    known: list[str]
+    horizon: int
+    context: int
+    levels: list[float]
+    frequency: str
+    seasons: list[int]
+    calendar: dict[str, Any]
+    reading: dict[str, Any]
+    members: list[dict[str, Any]]
+    validation: dict[str, Any]
+    training: dict[str, Any]
+    checksum: str = ""
+
+    def to_json(self, indent: int | None = None) -> str:
+        return json.dumps(asdict(self), indent=indent, ensure_ascii=False, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes, name: str) -> "Card":
+        """Fields that a later release added within this format are ignored."""
+        try:
+            saved = json.loads(text)
+            if saved["format"] <= FORMAT:
+                return cls(**{field.name: saved[field.name] for field in fields(cls)})
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise InputError(f"{name} is damaged: its model card cannot be read.") from error
+        raise InputError(
+            f"{name} is in model format {saved['format']}, and this fc-edge reads up to {FORMAT}. Upgrade fc-edge."
+        )
+
+
+def check_horizon(horizon: int) -> int:
+    if isinstance(horizon, bool) or not hasattr(horizon, "__index__") or not 1 <= horizon <= LONGEST_HORIZON:
+        raise InputError(f"--horizon must be a whole number from 1 to {LONGEST_HORIZON:,}, not {horizon!r}.")
+    return int(horizon)

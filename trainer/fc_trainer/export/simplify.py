@@ -1,0 +1,66 @@
+"""Make a converted graph smaller and quicker. A forecast costs about a microsecond a node, whatever the node does."""
+
+import itertools
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import onnx
+from onnx.numpy_helper import to_array
+
+from fc_runtime.session import import_onnxruntime
+
+TO_THE_END = 10**9
+
+
+def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Fold constants and merge repeats with ONNX Runtime's basic passes, which keep to standard operators."""
+    onnxruntime = import_onnxruntime()
+    with tempfile.TemporaryDirectory() as folder:
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(Path(folder, "model.onnx"))
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        for _ in range(2):
+            _void_whole_slices(model.graph, {})
+            onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+            model = onnx.load(options.optimized_model_filepath)
+    public = [value.name for value in (*model.graph.input, *model.graph.output)]
+    _shorten_names(model.graph, {name: name for name in ("", *public)}, itertools.count())
+    return model
+
+
+def _subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
+    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
+
+
+def _void_whole_slices(graph: onnx.GraphProto, constants: dict[str, onnx.TensorProto]) -> None:
+    """Each new axis in an index comes with a slice that takes everything."""
+    constants = constants | {tensor.name: tensor for tensor in graph.initializer}
+    for node in graph.node:
+        for subgraph in _subgraphs(node):
+            _void_whole_slices(subgraph, constants)
+        if node.op_type == "Slice" and all(name in constants for name in node.input[1:]):
+            starts, ends, *rest = (to_array(constants[name]) for name in node.input[1:])
+            if not starts.any() and (ends >= TO_THE_END).all() and all((steps == 1).all() for steps in rest[1:]):
+                node.op_type = "Identity"
+                del node.input[1:]
+
+
+def _shorten_names(graph: onnx.GraphProto, names: dict[str, str], numbers: Iterator[int]) -> None:
+    """TensorFlow's names would fill a tenth of the file, and differ from one run to the next."""
+
+    def short(name: str) -> str:
+        if name not in names:
+            names[name] = f"t{next(numbers)}"
+        return names[name]
+
+    graph.name, graph.doc_string = f"g{next(numbers)}", ""
+    graph.ClearField("value_info")
+    for node in graph.node:
+        node.ClearField("name")
+        node.input[:], node.output[:] = list(map(short, node.input)), list(map(short, node.output))
+        for subgraph in _subgraphs(node):
+            _shorten_names(subgraph, names, numbers)
+    for value in (*graph.input, *graph.initializer, *graph.output):
+        value.name = short(value.name)

@@ -1,0 +1,28 @@
+"""Layers as functions of plain tensors.
+
+Activations are `[time, batch, width]`. When candidates are stacked they are `[time, stack, batch, width]`, and every
+weight has the stack as its first axis.
+"""
+
+import numpy as np
+import tensorflow as tf
+
+Weights = dict[str, np.ndarray]
+Tensors = dict[str, tf.Tensor]
+
+
+def new_dense(rng: np.random.Generator, name: str, inputs: int, outputs: int, gain: float = 1.0) -> Weights:
+    kernel = rng.standard_normal((inputs, outputs)) * gain / np.sqrt(inputs)
+    return {f"{name}.kernel": kernel.astype(np.float32), f"{name}.bias": np.zeros((1, outputs), np.float32)}
+
+
+def dense(weights: Tensors, name: str, inputs: tf.Tensor) -> tf.Tensor:
+    return project(inputs, weights[f"{name}.kernel"]) + weights[f"{name}.bias"]
+
+
+def project(inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
+    return tf.einsum("tnf,fu->tnu" if len(kernel.shape) == 2 else "tknf,kfu->tknu", inputs, kernel)
+
+
+def swish(inputs: tf.Tensor) -> tf.Tensor:
+    return inputs * tf.sigmoid(inputs)

@@ -1,0 +1,119 @@
+"""Wild readings, scaling and gaps."""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from fc_trainer.problem import LARGEST
+
+TINY = 1e-300  # Guards a division by way of a maximum: ONNX Runtime drops the addition of so small a number.
+FENCE = 4.0
+FILLED_WEIGHT = 0.003
+
+
+class Window(NamedTuple):
+    """Gapless float32 rows in standard units, with what is needed to return to the data's own."""
+
+    values: tf.Tensor  # [rows, columns]
+    weight: tf.Tensor  # [rows, columns]: 1 for a reading, FILLED_WEIGHT for a filled gap
+    centre: tf.Tensor  # [columns], float64
+    scale: tf.Tensor  # [columns], float64; 0 for a constant series
+    readings: tf.Tensor  # [columns], float64: how many there are
+    lowest: tf.Tensor  # [columns], float64
+
+    @property
+    def zero(self) -> tf.Tensor:
+        """Where the data's own zero lies, in standard units."""
+        return tf.cast(tf.clip_by_value(-self.centre / tf.maximum(self.scale, TINY), -1e4, 1e4), tf.float32)
+
+
+def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread: tf.Tensor) -> Window:
+    """Turn float64 `[rows, columns]` with NaN for missing into a Window. The rows are whole cycles of `seasons[0]`.
+
+    `level` stands in for a column with no reading. `spread` is each column's usual range, from `usual_spread`.
+    """
+    seen = plausible(raw, seasons=seasons, spread=spread)
+    mask = tf.cast(seen, tf.float64)
+    count = tf.reduce_sum(mask, 0)
+    share = mask / tf.maximum(count, 1.0)
+    # Measuring from one of the readings keeps a constant series exact, and the small steps of a huge one.
+    origin = tf.where(count > 0, tf.reduce_max(tf.where(seen, raw, np.float64(-LARGEST)), 0), level)
+    moved = tf.where(seen, raw - origin, np.float64(0))
+    mean = tf.reduce_sum(moved * share, 0)
+    centred = (moved - mean) * mask
+    scale = tf.sqrt(tf.reduce_sum(centred * centred * share, 0))
+    values, mask = tf.cast(centred / tf.maximum(scale, TINY), tf.float32), tf.cast(seen, tf.float32)
+    lowest = origin + tf.reduce_min(moved, 0)
+    filled = fill(values, mask, seasons[0] if seasons else 1)
+    return Window(filled, tf.maximum(mask, FILLED_WEIGHT), origin + mean, scale, count, lowest)
+
+
+def plausible(raw: tf.Tensor, *, seasons: tuple[int, ...], spread: tf.Tensor) -> tf.Tensor:
+    """Which readings are finite and not wild.
+
+    The established range is that of levels held for three rows running, or met in two cycles at the same phase. A
+    reading is wild when it lies several such ranges outside. So a new level is believed from its third row on.
+    """
+    finite = tf.abs(raw) < LARGEST
+    both = tf.where(tf.concat([finite, finite], 1), tf.concat([raw, -raw], 1), np.float64(-LARGEST))
+    held = [tf.minimum(tf.minimum(both[2:], both[1:-1]), both[:-2])]
+    held += [tf.minimum(both[period:], both[:-period]) for period in seasons]
+    high, negated_low = tf.split(tf.reduce_max(tf.concat(held, 0), 0), 2)
+    width = tf.abs(high + negated_low)
+    reach = 0.5 * width + FENCE * tf.maximum(width, spread)
+    return finite & (tf.abs(raw - 0.5 * (high - negated_low)) <= reach)
+
+
+def usual_spread(values: np.ndarray, season: int) -> np.ndarray:
+    """A range for each column of `[rows, columns]` that a few wild readings do not move, nor a majority of zeros."""
+    spreads = np.zeros(values.shape[1])
+    for index, column in enumerate(values.T):
+        ordered = np.sort(column[np.abs(column) < LARGEST])
+        away = np.abs(ordered - ordered[len(ordered) // 2 :][:1]) if len(ordered) else ordered
+        if len(away := away[away > 0]):
+            tail = max(len(ordered) // 20, min(2, len(ordered) // 4))
+            spreads[index] = max(ordered[-1 - tail] - ordered[tail], 2 * np.median(away) * (len(away) > 2))
+            # Until a second cycle can confirm it, a peak is more likely the season than a fault.
+            spreads[index] *= 5 if len(ordered) < 2 * season else 1
+    return spreads
+
+
+def fill(values: tf.Tensor, mask: tf.Tensor, period: int) -> tf.Tensor:
+    """Fill each gap with the seasonal profile, plus the mean of what its nearest readings have beyond the profile."""
+    if period == 1:
+        return neighbour_mean(values, mask)
+    rows = values.shape[0]
+    trend = moving_average(values, period) / (moving_average(mask, period) + 1e-4)
+    by_cycle = [rows // period, period, -1]
+    totals = tf.reduce_sum(tf.reshape((values - trend) * mask, by_cycle), 0)
+    profile = tf.tile(totals / (tf.reduce_sum(tf.reshape(mask, by_cycle), 0) + 0.1), [rows // period, 1])
+    return neighbour_mean(values - profile, mask) + profile
+
+
+def neighbour_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
+    """Replace each gap by the mean of the nearest reading on either side; at an end, by the one that there is."""
+    seen = tf.cast(mask, tf.int32)
+    rank = tf.cumsum(seen, 0)
+    count = rank[-1:]
+    end = tf.cumsum(count, 1)
+    start = end - count
+    # All readings, column after column, behind a zero that serves the columns that have none.
+    places = tf.reshape(tf.where(tf.reshape(tf.transpose(mask), [-1]) > 0), [-1])
+    readings = tf.concat([[0.0], tf.gather(tf.reshape(tf.transpose(values), [-1]), places)], 0)
+    present = tf.minimum(count, 1)
+    before = (start + tf.maximum(rank, 1)) * present
+    after = tf.minimum(start + rank + 1 - seen, end) * present
+    return 0.5 * (tf.gather(readings, before) + tf.gather(readings, after))
+
+
+def moving_average(values: tf.Tensor, width: int, *, follow_slope: bool = False) -> tf.Tensor:
+    """The centred mean over `width` rows. It is held level at both ends, or keeps its slope at the last one."""
+    rows, before = values.shape[0], width // 2
+    total = tf.cumsum(tf.pad(values, [[1, 0], [0, 0]]), 0)
+    means = (total[width:] - total[:-width]) * (1 / width)
+    centred = tf.gather(means, tf.clip_by_value(tf.range(-before, rows - before), 0, rows - width))
+    if not follow_slope:
+        return centred
+    beyond = tf.nn.relu(tf.range(rows, dtype=tf.float32) - (rows - width + before))[:, None] / width
+    return centred + tf.matmul(beyond, means[-1:] - means[-1 - width : -width])

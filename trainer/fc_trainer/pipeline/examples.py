@@ -1,0 +1,27 @@
+"""Features paired with what came next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.features import Features
+
+
+class Examples(NamedTuple):
+    """Example-major arrays, so that a batch is a gather of whole rows."""
+
+    inputs: np.ndarray  # [examples, steps, features]
+    target: np.ndarray  # [examples, block]: the departure from the anchor, in units
+    weight: np.ndarray  # [examples, block]: zero where there is nothing to learn from
+
+
+def to_examples(window: Window, prepared: Features, actual: np.ndarray) -> Examples:
+    """Pair a window's features with the `[block, columns]` readings that followed it."""
+    scale = window.scale.numpy()
+    with np.errstate(all="ignore"):
+        target = ((actual - window.centre.numpy()) / scale - prepared.anchor.numpy()) / prepared.unit.numpy()
+    usable = np.isfinite(target) & (scale > 0)
+    target = np.where(usable, target, 0).clip(-100, 100)
+    inputs = np.ascontiguousarray(prepared.inputs.numpy().transpose(1, 0, 2))
+    return Examples(inputs, target.T.astype(np.float32), usable.T.astype(np.float32))

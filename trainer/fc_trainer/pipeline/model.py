@@ -1,0 +1,141 @@
+"""The whole forecaster, from raw history to the four outputs of the graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import tensorflow as tf
+
+from fc_runtime.card import LEVELS
+from fc_trainer.families.layers import Weights
+from fc_trainer.pipeline.calibration import Calibration
+from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.features import Features
+from fc_trainer.pipeline.linear import Linear
+from fc_trainer.pipeline.network import MEDIAN, NORMAL, network
+from fc_trainer.pipeline.rollout import Carried, rollout, shifted
+from fc_trainer.pipeline.view import Prepared, View
+
+FEWEST_READINGS = 3
+
+
+class PointForecaster(Protocol):
+    """A member that reads the plain window and gives a median alone."""
+
+    def forecast(self, window: Window, horizon: tf.Tensor, block: int) -> tf.Tensor:
+        """Float64 `[horizon, batch, modelled]` in the data's units."""
+
+
+@dataclass(frozen=True, eq=False)
+class Networks:
+    """One network that serves every series in turn, or one for each of `groups`."""
+
+    family: str
+    weights: Sequence[Weights]
+    groups: Sequence[np.ndarray] | None = None
+
+    def block(self, inputs: tf.Tensor, block: int) -> tf.Tensor:
+        tensors = [{name: tf.constant(weight) for name, weight in each.items()} for each in self.weights]
+        if self.groups is None:
+            return network(self.family, tensors[0], inputs, block)
+        order, (steps, _, width) = np.concatenate(self.groups), inputs.shape
+        inputs, parts = tf.reshape(inputs, [steps, -1, len(order), width]), []
+        for group, weights in zip(self.groups, tensors, strict=True):
+            quantiles = network(self.family, weights, tf.reshape(tf.gather(inputs, group, axis=2), [steps, -1, width]), block)
+            parts.append(tf.reshape(quantiles, [block, -1, len(group), len(LEVELS)]))
+        return tf.reshape(tf.gather(tf.concat(parts, 2), np.argsort(order), axis=2), [block, -1, len(LEVELS)])
+
+
+class Outputs(NamedTuple):
+    forecast: tf.Tensor
+    quantiles: tf.Tensor
+    baseline: tf.Tensor
+    fallback: tf.Tensor
+
+
+def network_forecast(
+    view: View,
+    networks: Sequence[tuple[Networks, float]],
+    prepared: Prepared,
+    horizon: tf.Tensor,
+    first: Features | None = None,
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The networks' weighted median `[horizon, batch, modelled]` and its offsets `[..., levels]`, in the data's units.
+
+    `first` saves working out the features again, where one block covers the horizon.
+    """
+    window, block, total = prepared.window, view.layout.block, sum(share for _, share in networks)
+
+    def quantiles_of(made: Features) -> tf.Tensor:
+        departure = tf.add_n([each.block(made.inputs, block) * (share / total) for each, share in networks])
+        return made.anchor[..., None] + departure * made.unit[:, None]
+
+    def advance(carried: Carried, done: tf.Tensor) -> tuple[Carried, tf.Tensor]:
+        values, weight = carried
+        quantiles = quantiles_of(view.features(window._replace(values=values, weight=weight), prepared.known, done))
+        median = quantiles[..., MEDIAN]
+        return (shifted(values, median), tf.pad(weight, [[0, block], [0, 0]], constant_values=1)[block:]), quantiles
+
+    if first is not None and horizon <= block:
+        standard = quantiles_of(first)[:horizon]
+    else:
+        standard = rollout(advance, (window.values, window.weight), horizon, len(LEVELS))
+    shape = [horizon, -1, len(view.modelled)]
+    spread = tf.reshape(tf.cast(standard, tf.float64) * window.scale[:, None], [*shape, len(LEVELS)])
+    middle = spread[..., MEDIAN : MEDIAN + 1]
+    return view.restore(prepared, tf.squeeze(middle, 3) + tf.reshape(window.centre, shape[1:]), spread - middle)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The shares of the networks and the point forecasters sum to one. Arrays have an entry for each modelled column."""
+
+    view: View
+    networks: Sequence[tuple[Networks, float]]
+    points: Sequence[tuple[PointForecaster, float]]
+    baseline: Linear
+    calibration: Calibration
+    baseline_calibration: Calibration
+    error: np.ndarray  # The usual error, which sizes the intervals where there is no network to do so.
+    baseline_error: np.ndarray
+    never_negative: np.ndarray
+    targets: np.ndarray
+
+    def forecast(self, history: tf.Tensor, horizon: tf.Tensor, future: tf.Tensor | None = None) -> Outputs:
+        horizon, block = tf.cast(horizon[0], tf.int32), self.view.layout.block
+        prepared = self.view.prepare(history, future)
+        plain = prepared.plain
+        shape = [-1, len(self.view.modelled)]
+        centre, readings, lowest = (tf.reshape(each, shape) for each in (plain.centre, plain.readings, plain.lowest))
+        baseline = self.baseline.forecast(plain, horizon, block)
+
+        parts = [
+            (baseline if member is self.baseline else member.forecast(plain, horizon, block)) * share
+            for member, share in self.points
+        ]
+        if self.networks:
+            median, offsets = network_forecast(self.view, self.networks, prepared, horizon)
+            parts.append(median * sum(share for _, share in self.networks))
+        else:
+            offsets = normal_offsets(self.error)
+        quantiles = tf.add_n(parts)[..., None] + self.calibration.apply(offsets, horizon)
+
+        # Zero times a sum is zero only if every term is finite.
+        served = (tf.reduce_sum(tf.reduce_sum(quantiles, 0), 2) * 0 < 1) & (readings >= FEWEST_READINGS)
+        baseline = tf.where((tf.reduce_sum(baseline, 0) * 0 < 1) & (readings > 0), baseline, centre)
+        spare = baseline[..., None] + self.baseline_calibration.apply(normal_offsets(self.baseline_error), horizon)
+        quantiles = tf.where(served[..., None], quantiles, spare)
+
+        floor = tf.where(lowest >= np.where(self.never_negative, 0, np.inf), np.float64(0), np.float64(-np.inf))
+        quantiles = tf.transpose(tf.maximum(quantiles, floor[..., None]), [1, 0, 2, 3])
+        baseline, fallback = tf.transpose(tf.maximum(baseline, floor), [1, 0, 2]), ~served
+        if len(self.targets) < len(self.view.modelled):
+            quantiles, baseline = (tf.gather(each, self.targets, axis=2) for each in (quantiles, baseline))
+            fallback = tf.gather(fallback, self.targets, axis=1)
+        return Outputs(quantiles[..., MEDIAN], quantiles, baseline, fallback)
+
+
+def normal_offsets(error: np.ndarray) -> tf.Tensor:
+    """One step's offsets `[1, 1, series, levels]` for normal errors with this standard deviation."""
+    return tf.constant(error[None, None, :, None]) * NORMAL.astype(np.float64)

@@ -1,0 +1,111 @@
+"""A view is all that was fitted to the data before any forecaster: it turns raw rows into what the networks read."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from fc_trainer.pipeline.clean import TINY, Window, clean
+from fc_trainer.pipeline.drivers import Effects
+from fc_trainer.pipeline.features import FEATURES, Features, features
+from fc_trainer.pipeline.layout import Layout
+from fc_trainer.pipeline.peers import Peers
+from fc_trainer.problem import LARGEST
+
+
+class Prepared(NamedTuple):
+    plain: Window
+    window: Window  # The plain one less the drivers' effects.
+    known: tf.Tensor | None  # [context + horizon + block, batch, known], in standard units
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The `modelled` columns of the history are forecast: the targets and the past covariates. Arrays follow them."""
+
+    layout: Layout
+    modelled: np.ndarray
+    level: np.ndarray
+    spread: np.ndarray
+    peers: Peers
+    codes: np.ndarray  # [modelled, width]: lets a shared network tell the series apart
+    known: np.ndarray
+    known_level: np.ndarray
+    known_scale: np.ndarray
+    covariates: Effects | None = None
+    leaders: Effects | None = None  # A leader follows no other series.
+
+    @property
+    def width(self) -> int:
+        """The networks' number of inputs."""
+        return FEATURES + self.codes.shape[1] + len(self.known)
+
+    def prepare(self, history: tf.Tensor, future: tf.Tensor | None) -> Prepared:
+        """From float64 `[batch, time, columns]` of any length, and `[batch, horizon, known]`."""
+        context, batch = self.layout.context, tf.shape(history)[0]
+        rows = tf.transpose(history[:, -context:], [1, 0, 2])
+        absent = tf.fill([context - tf.shape(rows)[0], batch, history.shape[2]], np.float64(np.nan))
+        rows = tf.reshape(tf.concat([absent, rows], 0), [context, -1, history.shape[2]])
+        known = None
+        if future is not None:
+            known = tf.concat([tf.gather(rows, self.known, axis=2), tf.transpose(future, [1, 0, 2])], 0)
+            known = tf.where(tf.abs(known) < LARGEST, (known - self.known_level) / self.known_scale, np.float64(0))
+            known = tf.pad(known, [[0, self.layout.block], [0, 0], [0, 0]])
+            rows = tf.gather(rows, self.modelled, axis=2)
+
+        def cleaned(raw: tf.Tensor) -> Window:
+            level, spread = tf.tile(self.level, [batch]), tf.tile(self.spread, [batch])
+            return clean(tf.reshape(raw, [context, -1]), seasons=self.layout.seasons, level=level, spread=spread)
+
+        plain = cleaned(rows)
+        if self.covariates is None and self.leaders is None:
+            return Prepared(plain, plain, known)
+        return Prepared(plain, cleaned(rows - self._effects(self._filled(plain), known, 0, context)), known)
+
+    def features(self, window: Window, known: tf.Tensor | None, done: tf.Tensor | int = 0) -> Features:
+        """The features after `done` steps of a rollout, followed by the inputs that only training on the data can use."""
+        made, steps = features(window, self.layout, self.peers), self.layout.steps
+        series, columns = len(self.modelled), tf.shape(window.values)[1]
+        parts = [made.inputs]
+        if self.codes.size:
+            parts.append(tf.tile(self.codes[None], [steps, columns // series, 1]))
+        if known is not None:
+            rows = tf.gather(known, tf.range(steps) + (self.layout.context - self.layout.recent + done))
+            rows = tf.cast(tf.clip_by_value(rows, -20.0, 20.0), tf.float32)
+            parts.append(tf.reshape(tf.tile(rows, [1, 1, series]), [steps, -1, len(self.known)]))
+        return made._replace(inputs=tf.concat(parts, 2))
+
+    def restore(self, prepared: Prepared, median: tf.Tensor, offsets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """Put the drivers' effects back into `[horizon, batch, modelled]`, and the leaders' doubt into its offsets."""
+        context, horizon = self.layout.context, tf.shape(median)[0]
+        if self.covariates is not None:
+            median += self.covariates.of(prepared.known, context, horizon)
+        if self.leaders is not None:
+            median += self.leaders.of(tf.concat([self._filled(prepared.plain), median], 0) - self.level, context, horizon)
+            # The 10% and 90% quantiles stand for a leader's spread, and widen every level of its followers alike.
+            variance = tf.square(offsets[..., -3] - offsets[..., 2])
+            added = self.leaders.squared().of(tf.pad(variance, [[1, 0], [0, 0], [0, 0]]), 1, horizon)
+            offsets *= tf.sqrt(1 + tf.minimum(added / tf.maximum(variance, TINY), 1e30))[..., None]
+        return median, offsets
+
+    def residual(self, prepared: Prepared, actual: np.ndarray) -> np.ndarray:
+        """What the networks should have forecast, given the `[steps, batch, modelled]` readings that followed."""
+        if self.covariates is None and self.leaders is None:
+            return actual
+        sources = tf.concat([self._filled(prepared.plain), actual], 0)
+        # A term with no coefficient must not carry a gap of its source over, so gaps are traced on their own.
+        gaps = np.isnan(sources.numpy())
+        effects = self._effects(tf.where(gaps, np.float64(0), sources), prepared.known, self.layout.context, len(actual))
+        if self.leaders is None:
+            return actual - effects.numpy()
+        touched = self.leaders.squared().of(tf.constant(gaps * 1.0), self.layout.context, len(actual)).numpy()
+        return np.where(touched > 0, np.nan, actual - effects.numpy())
+
+    def _effects(self, sources: tf.Tensor, known: tf.Tensor | None, first: int, count: int) -> tf.Tensor:
+        parts = [(self.covariates, known), (self.leaders, sources - self.level)]
+        return tf.add_n([effects.of(values, first, count) for effects, values in parts if effects is not None])
+
+    def _filled(self, window: Window) -> tf.Tensor:
+        raw = tf.cast(window.values, tf.float64) * window.scale + window.centre
+        return tf.reshape(raw, [self.layout.context, -1, len(self.modelled)])

@@ -1,0 +1,1 @@
+"""The synthetic series, and the run that turns them into the GRU prior."""

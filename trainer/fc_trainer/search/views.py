@@ -1,0 +1,55 @@
+"""Fit views to the data."""
+
+import numpy as np
+import tensorflow as tf
+
+from fc_runtime.metrics import mean_over
+from fc_trainer.pipeline.clean import usual_spread
+from fc_trainer.pipeline.layout import Layout
+from fc_trainer.pipeline.peers import correlations, find_peers
+from fc_trainer.pipeline.view import Prepared, View
+from fc_trainer.problem import Problem
+
+CODE_WIDTH = 12
+RECENT_ROWS = 20_000
+
+
+def fit_view(problem: Problem, layout: Layout, rows: int) -> View:
+    """A view without drivers, from the first `rows` rows. A series that starts later lends its own first rows."""
+    values = problem.values[max(0, rows - RECENT_ROWS) : rows]
+    modelled, known = values[:, problem.modelled], values[:, problem.known_columns]
+    level = np.empty(len(problem.modelled))
+    for index, column in enumerate(modelled.T):
+        readings = column[np.isfinite(column)][-layout.context :]
+        if not len(readings):
+            readings = (whole := problem.values[:, problem.modelled[index]])[np.isfinite(whole)][:1]
+        level[index] = np.median(readings)
+    series = len(level)
+    codes = np.eye(series) if series <= CODE_WIDTH else np.random.default_rng(0).choice([-0.5, 0.5], (series, CODE_WIDTH))
+    known_level = np.nan_to_num(mean_over(known, 0))
+    known_scale = np.sqrt(mean_over((known - known_level) ** 2, 0))
+    alone = find_peers(np.zeros((1, 1)))
+    view = View(
+        layout=layout,
+        modelled=problem.modelled,
+        level=level,
+        spread=usual_spread(modelled, layout.season),
+        peers=alone,
+        codes=codes.astype(np.float32)[:, : CODE_WIDTH * (series > 1)],
+        known=problem.known_columns,
+        known_level=known_level,
+        known_scale=np.where(known_scale > 0, known_scale, 1.0),
+    )
+    return with_peers(problem, view, rows)
+
+
+def with_peers(problem: Problem, view: View, rows: int) -> View:
+    window = prepare_at(problem, view, np.array([rows]), 1).window
+    return View(**vars(view) | {"peers": find_peers(correlations(window, view.layout.season))})
+
+
+def prepare_at(problem: Problem, view: View, origins: np.ndarray, horizon: int) -> Prepared:
+    """The windows that end before each of `origins`, side by side."""
+    history = problem.rows(origins - view.layout.context, view.layout.context)
+    future = tf.constant(problem.rows(origins, horizon)[..., view.known]) if len(view.known) else None
+    return view.prepare(tf.constant(history), future)
