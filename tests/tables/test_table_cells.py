@@ -207,6 +207,8 @@ def test_na_values_take_numbers_and_words(read):
         ("id,d_1,d_2,d_3,d_4\nx,1,2,3,4\n", ("x",), [[1], [2], [3], [4]]),
         ("item_id,timestamp,target\n007,1,5\n007,2,6\nNA,2,7\nNA,3,8\n", ("007", "NA"), [[5, nan], [6, 7], [nan, 8]]),
         ("unique_id,ds,y,price\na,1,5,1\na,2,6,2\n", ("a",), [[5], [6]]),
+        ("unique_id,ds,y\nAB.,1,5\nab,2,6\nab,3,7\n", ("ab",), [[5], [6], [7]]),
+        ("unique_id,ds,y\na,1,5\nA,1,6\na,2,7\nA,2,8\n", ("a", "A"), [[5, 6], [7, 8]]),
         ("series,value\na,1\na,2\nb,3\n", ("a", "b"), [[1, nan], [2, 3]]),
         ("step,store,item,sold\n1,1,1,5\n1,1,2,6\n1,2,1,7\n2,1,1,8\n2,1,2,9\n2,2,1,4\n", ("1/1", "1/2", "2/1"), [[5, 6, 7], [8, 9, 4]]),
         ("step,city,wind,rain\n1,a,1,2\n1,b,3,4\n2,a,5,6\n2,b,7,8\n", ("a/wind", "a/rain", "b/wind", "b/rain"), [[1, 2, 3, 4], [5, 6, 7, 8]]),

@@ -38,6 +38,11 @@ def test_columns_match_whatever_their_order_case_or_padding(saved):
     assert_array_equal(table.values, [[1, nan], [2, nan]])
 
 
+def test_one_column_does_not_serve_two_names():
+    with pytest.raises(InputError, match="no column 'A'"):
+        for_model(frame("D"), "D", columns=["a", "A"])
+
+
 def test_missing_column_is_named():
     with pytest.raises(InputError, match="no column 'wind'"):
         for_model(frame("D"), "D", columns=["a", "wind"])

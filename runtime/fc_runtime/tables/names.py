@@ -1,4 +1,4 @@
-"""Matching column names the way people do: whatever their case or padding."""
+"""Matching column names the way people do: whatever their case, padding or underscores."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ def tidy(name: object) -> str:
 
 def key(name: object) -> str:
     """The form in which two spellings of one name are equal."""
-    return unicodedata.normalize("NFKC", tidy(name)).casefold().removeprefix("'")
+    return unicodedata.normalize("NFKC", tidy(str(name).replace("_", " "))).casefold().removeprefix("'")
 
 
 @lru_cache(maxsize=2**17)
@@ -43,7 +43,9 @@ def lookup(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
     """The position in `names` of each wanted name, or None. An exact match wins over a loose one."""
     exact = {name: position for position, name in reversed(list(enumerate(names)))}
     loose = {key(name): position for position, name in reversed(list(enumerate(names)))}
-    return [exact.get(tidy(name), loose.get(key(name))) for name in wanted]
+    matches = [(exact.get(tidy(name)), loose.get(key(name))) for name in wanted]
+    taken = {same for same, _ in matches}
+    return [same if same is not None else None if similar in taken else similar for same, similar in matches]
 
 
 def find(wanted: Sequence[str], names: Sequence[str], *, what: str = "column") -> list[int]:

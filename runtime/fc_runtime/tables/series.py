@@ -79,6 +79,22 @@ def _codes(column: Column) -> tuple[np.ndarray, list[str]]:
     return merged[codes], list(names)
 
 
+def _merge_spellings(
+    codes: np.ndarray, names: list[str], times: Times, reading: Reading
+) -> tuple[np.ndarray, list[str]]:
+    """Labels that differ only in case or a final point are one, under its usual spelling, unless they share a time."""
+    merged, keys = pd.factorize(np.array([key(name).rstrip(".") for name in names], object))
+    if len(keys) == len(names):
+        return codes, names
+    moments = pd.factorize(times.ticks)[0]
+    if _combined(merged[codes], moments).max() < _combined(codes, moments).max():
+        return codes, names
+    usual = {merged[code]: names[code] for code in np.argsort(np.bincount(codes), kind="stable")}
+    others = [name for code, name in enumerate(names) if name != usual[merged[code]]]
+    reading.understood.append(f"{listing(others)} as another spelling of a label")
+    return merged[codes], [usual[code] for code in range(len(keys))]
+
+
 def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return pd.factorize(first.astype(np.int64) * (int(second.max()) + 1) + second)[0]
 
@@ -152,6 +168,8 @@ def _long(
     labels: list[Column], numbers: dict[Column, np.ndarray], times: Times | None, chosen: bool, reading: Reading
 ) -> Series:
     coded = [_codes(column) for column in labels]
+    if times is not None and len(labels) == 1:
+        coded = [_merge_spellings(*coded[0], times, reading)]
     groups = coded[0][0]
     for codes, _ in coded[1:]:
         groups = _combined(groups, codes)

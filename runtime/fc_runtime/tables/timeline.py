@@ -65,7 +65,7 @@ def is_bookkeeping(column: Column, values: np.ndarray, times: Times | None, *, f
     """Whether numbers only count rows, name a site or repeat a part of the date. Name and values must both say so."""
     name = plain(column.name)
     if name in COUNTER_NAMES | STEP_NAMES or (first and not column.named):
-        if np.isnan(values).any() or (values % 1).any():
+        if not (np.abs(values) < 2**53).all() or (values % 1).any():
             return False
         steps = np.diff(values)
         if column.heading != "":
