@@ -52,9 +52,10 @@ def main(
     if out is not None:
         check_output(out, [model, data, options.get("future")])
     forecaster = Forecaster.load(model, device=device)
-    from fc_runtime.tables import write_table
+    from fc_runtime.tables import Calendar, write_table
 
-    write_table(forecaster.predict(data, quantiles=_levels(quantiles), **options), out, format)
+    calendar = Calendar.from_dict(forecaster.card.calendar)
+    write_table(forecaster.predict(data, quantiles=_levels(quantiles), **options), out, format, calendar=calendar)
 
 
 def _levels(words: tuple[str, ...] | None) -> list[float] | None:

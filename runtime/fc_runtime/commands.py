@@ -23,13 +23,14 @@ READING = {
     "timezone": ("ZONE", "The time zone of the times, such as Europe/Berlin."),
     "encoding": ("NAME", "The file's encoding, if it is not UTF-8."),
     "na-values": ("A,B", "More spellings of a missing reading."),
+    "date-order": ("dmy|mdy|ymd", "The order of a date's parts, where the dates do not tell."),
+    "decimal": (".|,", "The decimal mark, where the numbers do not tell."),
     "sheet": ("NAME", "The sheet of a workbook."),
 }
 
 
 def listed(_context: click.Context, _option: click.Parameter, text: str | None) -> tuple[str, ...] | None:
     """Split a comma-separated option. A name that holds a comma goes in double quotes."""
-
 
     return None if text is None else tuple(word.strip() for word in next(csv.reader([text], skipinitialspace=True)))
 

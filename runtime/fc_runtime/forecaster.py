@@ -65,10 +65,14 @@ class Forecaster:
         return Outputs(*outputs) if history.ndim == 3 else Outputs(*[output[0] for output in outputs])
 
     @overload
-    def predict(self, data: "pd.DataFrame | pd.Series | str | Path", horizon: int | None = ..., **options: Any) -> "pd.DataFrame": ...
+    def predict(
+        self, data: "pd.DataFrame | pd.Series | str | Path", horizon: int | None = ..., **options: Any
+    ) -> "pd.DataFrame": ...
 
     @overload
-    def predict(self, data: np.ndarray | Sequence[Sequence[float]], horizon: int | None = ..., **options: Any) -> np.ndarray: ...
+    def predict(
+        self, data: np.ndarray | Sequence[Sequence[float]], horizon: int | None = ..., **options: Any
+    ) -> np.ndarray: ...
 
     def predict(
         self,

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,7 +33,7 @@ def predict_frame(
 ) -> pd.DataFrame:
     card = model.card
     horizon = card.horizon if horizon is None else check_horizon(horizon)
-    options = ReadOptions(**reading).over(ReadOptions(**card.reading))
+    options = reading_options(reading, card)
     table = read_history(card, data, options, last_rows=None if card.known else card.context)
     table, ahead = split_ahead(table, card.known)
     outputs = model.run(table.values, horizon, _future(card, table, ahead, future, options, horizon))
@@ -54,6 +55,13 @@ def predict_frame(
         return frame
     rows = {"time": times[np.tile(np.arange(horizon), len(card.series))], "series": np.repeat(card.series, horizon)}
     return pd.DataFrame(rows | {kind: values.T.ravel() for kind, values in results.items()})
+
+
+def reading_options(given: dict[str, Any], card: Card | None = None) -> ReadOptions:
+    """The options that a caller gave, over those that the model remembers."""
+    for name in given.keys() - {field.name for field in fields(ReadOptions)}:
+        raise InputError(f"There is no option called {name!r}.")
+    return ReadOptions(**given) if card is None else ReadOptions(**given).over(ReadOptions(**card.reading))
 
 
 def read_history(card: Card, data: Any, options: ReadOptions, *, last_rows: int | None = None) -> Table:

@@ -8,9 +8,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 from fc_runtime.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambda _: None) -> str:
@@ -47,6 +52,12 @@ def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambd
     if _has_gpu():
         notify(f"Training on the CPU. There is a GPU, but {advice}")
     return "cpu"
+
+
+def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map on every core. TensorFlow and NumPy let go of Python's lock while they work."""
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(function, items))
 
 
 def cores() -> int:

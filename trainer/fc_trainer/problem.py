@@ -63,15 +63,21 @@ def pose(
         raise InputError(f"{', '.join(twice)} cannot be in more than one of --targets, --known and --past.")
     wanted = roles[0] or set(table.names) - roles[1] - roles[2]
     if not wanted:
-        raise InputError("Every column is a covariate, so there is nothing to forecast. Leave one out of --known and --past.")
+        raise InputError(
+            "Every column is a covariate, so there is nothing to forecast. Leave one out of --known and --past."
+        )
     used = wanted | roles[1] | roles[2]
     if len(used) < len(table.names):
         table = table.select([name for name in table.names if name in used])
     given_ahead = tuple(name for name in table.names if name in roles[1])
-    problem = Problem(split_ahead(table, given_ahead)[0], horizon, tuple(name for name in table.names if name in wanted), given_ahead)
+    problem = Problem(
+        split_ahead(table, given_ahead)[0], horizon, tuple(name for name in table.names if name in wanted), given_ahead
+    )
     seen = np.isfinite(problem.values)
     if empty := [name for name, any_seen in zip(table.names, seen.any(0), strict=True) if not any_seen]:
-        raise InputError(f"There are no numbers in {', '.join(empty[:10])}. Name the columns to forecast with --targets.")
+        raise InputError(
+            f"There are no numbers in {', '.join(empty[:10])}. Name the columns to forecast with --targets."
+        )
     rows = int(seen[:, problem.modelled[problem.targets]].any(1).sum())
     if rows < FEWEST_ROWS:
         raise InputError(f"Too few rows: training needs at least {FEWEST_ROWS} with readings, and there are {rows}.")

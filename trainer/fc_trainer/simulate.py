@@ -32,12 +32,18 @@ def simulate(rho: float = 0.2, missing: float = 0.1, seed: int = 888, *, noise: 
     independent = trends * np.tile(SEASONAL_INDICES, ROWS // 12) + noise * rng.standard_normal((3, ROWS))
     mixed = np.array([[1, 0, 0], [rho, 1, 0], [rho, rho / (1 + rho), 1]]) @ independent
     mixed[1, rng.choice(TRAINING_ROWS, round(missing * TRAINING_ROWS), replace=False)] = np.nan
-    return pd.DataFrame({"time": pd.date_range("2020-01", periods=ROWS, freq="MS"), **dict(zip("xyz", mixed, strict=True))})
+    return pd.DataFrame(
+        {"time": pd.date_range("2020-01", periods=ROWS, freq="MS"), **dict(zip("xyz", mixed, strict=True))}
+    )
 
 
 @click.command(context_settings=SETTINGS, epilog="Example: fc-simulate --rho 0.9 --missing 0.15 --out simulated.csv")
-@click.option("--rho", type=float, default=0.2, show_default=True, metavar="R", help="How strongly the series are mixed.")
-@click.option("--missing", type=float, default=0.1, show_default=True, metavar="SHARE", help="Gaps in the second series.")
+@click.option(
+    "--rho", type=float, default=0.2, show_default=True, metavar="R", help="How strongly the series are mixed."
+)
+@click.option(
+    "--missing", type=float, default=0.1, show_default=True, metavar="SHARE", help="Gaps in the second series."
+)
 @click.option("--seed", type=click.IntRange(0), default=888, show_default=True, metavar="N", help="Picks the draw.")
 @click.option("--out", metavar="FILE", help="Write to this file, not to stdout.")
 @plain_speaking

@@ -51,7 +51,9 @@ def convert(model: Model) -> onnx.ModelProto:
     )
     proto = simplify(_wrap(graph.make_graph("")))
     for value in (*proto.graph.input, *proto.graph.output):
-        value.CopyFrom(onnx.helper.make_tensor_value_info(value.name, value.type.tensor_type.elem_type, shapes[value.name]))
+        value.CopyFrom(
+            onnx.helper.make_tensor_value_info(value.name, value.type.tensor_type.elem_type, shapes[value.name])
+        )
     return _wrap(proto.graph)
 
 

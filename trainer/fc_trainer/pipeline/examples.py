@@ -20,7 +20,7 @@ def to_examples(window: Window, prepared: Features, actual: np.ndarray) -> Examp
     """Pair a window's features with the `[block, columns]` readings that followed it."""
     scale = window.scale.numpy()
     with np.errstate(all="ignore"):
-        target = ((actual - window.centre.numpy()) / scale - prepared.anchor.numpy()) / prepared.unit.numpy()
+        target = ((actual - window.centre.numpy()) / scale - prepared.anchor.numpy()) / prepared.unit.numpy().T
     usable = np.isfinite(target) & (scale > 0)
     target = np.where(usable, target, 0).clip(-100, 100)
     inputs = np.ascontiguousarray(prepared.inputs.numpy().transpose(1, 0, 2))

@@ -29,6 +29,10 @@ class Linear:
     period: int = 1
     details: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero(self.coefficients))
+
     def forecast(self, window: Window, horizon: tf.Tensor, block: int) -> tf.Tensor:
         """Float64 `[horizon, batch, series]` in the data's units."""
         series, (count, size) = len(self.unit), self.groups.shape
@@ -44,7 +48,9 @@ class Linear:
 
         def advance(carried: Carried, _done: tf.Tensor) -> tuple[Carried, tf.Tensor]:
             rows = tf.reshape(tf.gather(carried[0], used), [len(used), -1, count, size])
-            ahead = tf.matmul(tf.reshape(tf.transpose(rows, [2, 1, 0, 3]), [count, -1, len(used) * size]), kernel) + bias
+            ahead = (
+                tf.matmul(tf.reshape(tf.transpose(rows, [2, 1, 0, 3]), [count, -1, len(used) * size]), kernel) + bias
+            )
             ahead = tf.reshape(tf.transpose(tf.reshape(ahead, [count, -1, block, size]), [2, 1, 0, 3]), [block, -1])
             return (shifted(carried[0], ahead),), ahead[..., None]
 

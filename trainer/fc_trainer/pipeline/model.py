@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import tensorflow as tf
@@ -18,10 +18,20 @@ from fc_trainer.pipeline.rollout import Carried, rollout, shifted
 from fc_trainer.pipeline.view import Prepared, View
 
 FEWEST_READINGS = 3
+_traced_network = tf.function(network, autograph=False)
 
 
 class PointForecaster(Protocol):
     """A member that reads the plain window and gives a median alone."""
+
+    @property
+    def family(self) -> str: ...
+
+    @property
+    def parameters(self) -> int: ...
+
+    @property
+    def details(self) -> dict[str, Any]: ...
 
     def forecast(self, window: Window, horizon: tf.Tensor, block: int) -> tf.Tensor:
         """Float64 `[horizon, batch, modelled]` in the data's units."""
@@ -35,14 +45,25 @@ class Networks:
     weights: Sequence[Weights]
     groups: Sequence[np.ndarray] | None = None
 
+    @property
+    def parameters(self) -> int:
+        return sum(weight.size for weights in self.weights for weight in weights.values())
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {"groups": len(self.weights)}
+
     def block(self, inputs: tf.Tensor, block: int) -> tf.Tensor:
+        run = _traced_network if tf.executing_eagerly() else network
         tensors = [{name: tf.constant(weight) for name, weight in each.items()} for each in self.weights]
         if self.groups is None:
-            return network(self.family, tensors[0], inputs, block)
+            return run(self.family, tensors[0], inputs, block)
         order, (steps, _, width) = np.concatenate(self.groups), inputs.shape
         inputs, parts = tf.reshape(inputs, [steps, -1, len(order), width]), []
         for group, weights in zip(self.groups, tensors, strict=True):
-            quantiles = network(self.family, weights, tf.reshape(tf.gather(inputs, group, axis=2), [steps, -1, width]), block)
+            quantiles = run(
+                self.family, weights, tf.reshape(tf.gather(inputs, group, axis=2), [steps, -1, width]), block
+            )
             parts.append(tf.reshape(quantiles, [block, -1, len(group), len(LEVELS)]))
         return tf.reshape(tf.gather(tf.concat(parts, 2), np.argsort(order), axis=2), [block, -1, len(LEVELS)])
 
@@ -69,7 +90,7 @@ def network_forecast(
 
     def quantiles_of(made: Features) -> tf.Tensor:
         departure = tf.add_n([each.block(made.inputs, block) * (share / total) for each, share in networks])
-        return made.anchor[..., None] + departure * made.unit[:, None]
+        return made.anchor[..., None] + departure * made.unit
 
     def advance(carried: Carried, done: tf.Tensor) -> tuple[Carried, tf.Tensor]:
         values, weight = carried

@@ -17,8 +17,12 @@ _gap, _level = np.ogrid[: len(LEVELS) - 1, : len(LEVELS)]
 OUTWARDS = ((_gap < _level).astype(np.float32) - (_gap < MEDIAN)) * np.diff(NORMAL)[:, None]
 
 
-def new_network(rng: np.random.Generator, family: str, units: int, layout: Layout) -> Weights:
-    return (
+def new_network(rng: np.random.Generator, family: str, units: int, layout: Layout, group: int = 1) -> Weights:
+    """A network for a `group` of several series is joint: one state for them all, and a head for each."""
+    joint = (
+        new_dense(rng, "join", group * units, units) | new_dense(rng, "part", units, group * units) if group > 1 else {}
+    )
+    return joint | (
         new_dense(rng, "input", FEATURES, units)
         | NETWORKS[family].new(rng, units=units, recent=layout.recent, block=layout.block)
         | new_dense(rng, "skip", FEATURES, 2 * units, 0.7)
@@ -38,7 +42,13 @@ def widen(weights: Weights, inputs: int) -> Weights:
 def network(family: str, weights: Tensors, inputs: tf.Tensor, block: int) -> tf.Tensor:
     """Quantiles `[block, ..., levels]` of the departure from the anchor, in units. They cannot cross."""
     squashed = inputs / (1 + 0.3 * tf.abs(inputs))
-    states = NETWORKS[family].encode(weights, swish(dense(weights, "input", squashed)), block)
+    encode, embedded = NETWORKS[family].encode, swish(dense(weights, "input", squashed))
+    if "join.kernel" in weights:  # The series of a group are neighbours in the batch.
+        steps, *stack, _, units = embedded.shape
+        joined = dense(weights, "join", tf.reshape(embedded, [steps, *stack, -1, weights["join.kernel"].shape[-2]]))
+        states = tf.reshape(dense(weights, "part", encode(weights, swish(joined), block)), [block, *stack, -1, units])
+    else:
+        states = encode(weights, embedded, block)
     hidden = swish(dense(weights, "head", states) + dense(weights, "skip", squashed[-block:]))
     hidden += swish(dense(weights, "deep", hidden))
     mix = dense(weights, "mix", hidden)

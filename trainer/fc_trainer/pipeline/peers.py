@@ -6,38 +6,52 @@ import numpy as np
 import tensorflow as tf
 
 from fc_trainer.pipeline.clean import Window, moving_average
+from fc_trainer.pipeline.habits import anomalies
 
-MOST_PEERS = 8
+MOST_PEERS = 6
 
 
-class Peers(NamedTuple):
-    """For each series, its most alike others. Weights sum to one, or to zero where there is no alike series."""
+class Mix(NamedTuple):
+    """For each series, its most alike others. The weights' sizes sum to one, or to zero where none is alike."""
 
     index: np.ndarray  # [series, peers]
     weight: np.ndarray  # [series, peers]
     summary: np.ndarray  # [series, 2]: their mean correlation, and the log of how many count
 
-    def mix(self, features: tf.Tensor) -> tf.Tensor:
-        """Each series' weighted mean of its peers' `[steps, columns, features]`."""
-        steps, _, width = features.shape
-        grouped = tf.reshape(features, [steps, -1, len(self.index), width])
-        mixed = tf.matmul(self.weight[:, None], tf.gather(grouped, self.index, axis=2))
-        return tf.reshape(mixed, [steps, -1, width])
+    def of(self, features: tf.Tensor) -> tf.Tensor:
+        """Each series' weighted mean of its peers' `[features, steps, columns]`."""
+        grouped = tf.gather(tf.transpose(tf.reshape(features, [-1, len(self.index)])), self.index)
+        mixed = tf.squeeze(tf.matmul(self.weight[:, None], grouped), 1)
+        return tf.reshape(tf.transpose(mixed), [*features.shape[:2], -1])
 
 
-def correlations(window: Window, season: int) -> np.ndarray:
-    """`[columns, columns]` correlations of what is left when the trend is taken out, shrunk where readings are few."""
-    swings = ((window.values - moving_average(window.values, max(season, 12))) * window.weight).numpy()
-    swings /= np.linalg.norm(swings, axis=0) + 1e-6
-    readings = window.weight.numpy().sum(0)
-    return swings.T @ swings - 1 / np.sqrt(np.minimum.outer(readings, readings) + 1)
+class Peers(NamedTuple):
+    shapes: Mix  # Series with a like season.
+    shocks: Mix  # Series with like surprises, or opposite ones.
 
 
-def find_peers(correlation: np.ndarray) -> Peers:
-    alike = np.maximum(correlation, 0)
-    np.fill_diagonal(alike, 0)
-    index = np.argsort(-alike, axis=1, kind="stable")[:, : max(1, min(MOST_PEERS, len(alike) - 1))]
-    alike = np.take_along_axis(alike, index, 1)
-    weight = alike**3 / (np.sum(alike**3, 1, keepdims=True) + 1e-4)
-    summary = np.stack([(weight * alike).sum(1), -np.log((weight**2).sum(1).clip(1e-9)) * weight.sum(1) ** 2], 1)
-    return Peers(index.astype(np.int32), weight.astype(np.float32), summary.astype(np.float32))
+def find_peers(window: Window, season: int, related: np.ndarray | float = 1.0) -> Peers:
+    """From one window of every series. `related` is 0 for pairs of columns that may not be peers."""
+    deviation = window.values - moving_average(window.values, season)
+    rest, weight = anomalies(window, deviation, season).numpy(), window.weight.numpy()
+    readings = weight.sum(0)
+    doubt = 1 / np.sqrt(np.minimum.outer(readings, readings) + 1)
+
+    def correlation(values: np.ndarray) -> np.ndarray:
+        values = values / (np.linalg.norm(values, axis=0) + 1e-6)
+        return values.T @ values * related
+
+    lag = int(np.clip(season // 6, 2, 6))
+    shocks = correlation((rest[lag:] - rest[:-lag]) * weight[lag:] * weight[:-lag])
+    shocks = np.sign(shocks) * np.maximum(np.abs(shocks) - doubt * np.where(shocks > 0, 1, 3), 0)
+    return Peers(_mix(np.maximum(correlation(deviation.numpy() * weight) - doubt, 0)), _mix(shocks))
+
+
+def _mix(correlation: np.ndarray) -> Mix:
+    np.fill_diagonal(correlation, 0)
+    count = max(1, min(MOST_PEERS, len(correlation) - 1))
+    index = np.argpartition(-np.abs(correlation), count - 1, axis=1)[:, :count]
+    alike = np.take_along_axis(correlation, index, 1)
+    share = np.abs(alike) ** 3 / (np.sum(np.abs(alike) ** 3, 1, keepdims=True) + 1e-4)
+    summary = np.stack([(share * np.abs(alike)).sum(1), -np.log((share**2).sum(1).clip(1e-9)) * share.sum(1) ** 2], 1)
+    return Mix(index.astype(np.int32), (share * np.sign(alike)).astype(np.float32), summary.astype(np.float32))

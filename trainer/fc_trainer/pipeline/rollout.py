@@ -23,7 +23,10 @@ def rollout(
         lambda _, outputs: tf.shape(outputs)[0] < horizon,
         body,
         (start, tf.zeros([0, tf.shape(start[0])[1], width])),
-        shape_invariants=(tuple(tf.TensorShape([each.shape[0], None]) for each in start), tf.TensorShape([None, None, width])),
+        shape_invariants=(
+            tuple(tf.TensorShape([each.shape[0], None]) for each in start),
+            tf.TensorShape([None, None, width]),
+        ),
     )
     return outputs[:horizon]
 

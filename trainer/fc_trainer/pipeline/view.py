@@ -28,11 +28,11 @@ class View:
     modelled: np.ndarray
     level: np.ndarray
     spread: np.ndarray
-    peers: Peers
     codes: np.ndarray  # [modelled, width]: lets a shared network tell the series apart
     known: np.ndarray
     known_level: np.ndarray
     known_scale: np.ndarray
+    peers: Peers | None = None  # Found from a prepared window, so they come last.
     covariates: Effects | None = None
     leaders: Effects | None = None  # A leader follows no other series.
 
@@ -65,16 +65,13 @@ class View:
 
     def features(self, window: Window, known: tf.Tensor | None, done: tf.Tensor | int = 0) -> Features:
         """The features after `done` steps of a rollout, followed by the inputs that only training on the data can use."""
-        made, steps = features(window, self.layout, self.peers), self.layout.steps
-        series, columns = len(self.modelled), tf.shape(window.values)[1]
-        parts = [made.inputs]
-        if self.codes.size:
-            parts.append(tf.tile(self.codes[None], [steps, columns // series, 1]))
-        if known is not None:
-            rows = tf.gather(known, tf.range(steps) + (self.layout.context - self.layout.recent + done))
-            rows = tf.cast(tf.clip_by_value(rows, -20.0, 20.0), tf.float32)
-            parts.append(tf.reshape(tf.tile(rows, [1, 1, series]), [steps, -1, len(self.known)]))
-        return made._replace(inputs=tf.concat(parts, 2))
+        assert self.peers is not None
+        made, steps = features(window, self.layout, self.peers, self.codes), self.layout.steps
+        if known is None:
+            return made
+        rows = tf.gather(known, tf.range(steps) + (self.layout.context - self.layout.recent + done))
+        rows = tf.tile(tf.cast(tf.clip_by_value(rows, -20.0, 20.0), tf.float32), [1, 1, len(self.modelled)])
+        return made._replace(inputs=tf.concat([made.inputs, tf.reshape(rows, [steps, -1, len(self.known)])], 2))
 
     def restore(self, prepared: Prepared, median: tf.Tensor, offsets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Put the drivers' effects back into `[horizon, batch, modelled]`, and the leaders' doubt into its offsets."""
@@ -82,7 +79,9 @@ class View:
         if self.covariates is not None:
             median += self.covariates.of(prepared.known, context, horizon)
         if self.leaders is not None:
-            median += self.leaders.of(tf.concat([self._filled(prepared.plain), median], 0) - self.level, context, horizon)
+            median += self.leaders.of(
+                tf.concat([self._filled(prepared.plain), median], 0) - self.level, context, horizon
+            )
             # The 10% and 90% quantiles stand for a leader's spread, and widen every level of its followers alike.
             variance = tf.square(offsets[..., -3] - offsets[..., 2])
             added = self.leaders.squared().of(tf.pad(variance, [[1, 0], [0, 0], [0, 0]]), 1, horizon)
@@ -96,7 +95,9 @@ class View:
         sources = tf.concat([self._filled(prepared.plain), actual], 0)
         # A term with no coefficient must not carry a gap of its source over, so gaps are traced on their own.
         gaps = np.isnan(sources.numpy())
-        effects = self._effects(tf.where(gaps, np.float64(0), sources), prepared.known, self.layout.context, len(actual))
+        effects = self._effects(
+            tf.where(gaps, np.float64(0), sources), prepared.known, self.layout.context, len(actual)
+        )
         if self.leaders is None:
             return actual - effects.numpy()
         touched = self.leaders.squared().of(tf.constant(gaps * 1.0), self.layout.context, len(actual)).numpy()

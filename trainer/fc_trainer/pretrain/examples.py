@@ -8,7 +8,7 @@ from fc_trainer.pipeline.clean import clean
 from fc_trainer.pipeline.examples import Examples, to_examples
 from fc_trainer.pipeline.features import features
 from fc_trainer.pipeline.layout import Layout
-from fc_trainer.pipeline.peers import correlations, find_peers
+from fc_trainer.pipeline.peers import find_peers
 from fc_trainer.pretrain.dice import Dice
 from fc_trainer.pretrain.generator import damage, generate
 
@@ -34,10 +34,16 @@ def draw(rng: np.random.Generator) -> Examples:
     """SERIES examples of one calendar and one length of history."""
     seasons = list(CALENDARS)[rng.choice(len(CALENDARS), p=list(CALENDARS.values()))]
     period = seasons[0] or int(np.exp(rng.uniform(np.log(2), np.log(120))))
-    block = int(rng.choice([24, 48] if period > 12 else [12, 24, 48], p=[0.5, 0.5] if period > 12 else [0.5, 0.42, 0.08]))
+    block = int(
+        rng.choice([24, 48] if period > 12 else [12, 24, 48], p=[0.5, 0.5] if period > 12 else [0.5, 0.42, 0.08])
+    )
     longest = Layout((period, *seasons[1:]) if period > 1 else (), block).context
     shortest = max(10, period) if rng.random() < 0.15 else max(24, 3 * period)
-    rows = longest if rng.random() < (0.3 if longest < 300 else 0.45) else int(shortest * (longest / shortest) ** rng.random() ** 0.7)
+    rows = (
+        longest
+        if rng.random() < (0.3 if longest < 300 else 0.45)
+        else int(shortest * (longest / shortest) ** rng.random() ** 0.7)
+    )
     told = [each for each in (period, *seasons[1:]) if 1 < each <= rows and (each == period or rng.random() < 0.85)]
     layout = Layout(tuple(told), block)
     rows = min(rows, layout.context)
@@ -52,5 +58,5 @@ def draw(rng: np.random.Generator) -> Examples:
     spread = np.ptp(np.quantile(windows[:rows][-200:], [0.03, 0.97], axis=0), axis=0)
     window = clean(tf.constant(history), seasons=layout.seasons, level=windows[0], spread=spread)
     related = block_diag(*[np.ones((size, size))] * (SERIES // size))
-    peers = find_peers(correlations(window, layout.season) * related)
-    return to_examples(window, features(window, layout, peers), windows[rows:])
+    peers = find_peers(window, layout.season, related)
+    return to_examples(window, features(window, layout, peers, np.zeros((SERIES, 0))), windows[rows:])

@@ -77,12 +77,15 @@ def _swings(dice: Dice, rows: int, period: int) -> np.ndarray:
     bursts = dice.remember(bursts, 0.3, span, unit=False) * np.where(dice.chance(0.65), 1, -1)
     spells = dice.drift(rows, span, 8 * span) > dice.uniform(0, 1.5)
     rare = dice.maybe(0.22, 0.4, 4) * bursts + dice.maybe(0.08, 0.5, 4) * spells * np.sign(dice.uniform(-1, 1))
+    slow += dice.maybe(0.35, 0.1, 1) * dice.drift(rows, 8 * span, 60 * span)
     return quick + slow + smooth + dice.maybe(0.15 if period > 1 else 0.25, 0.2, 2.5) * np.sin(turn) + rare
 
 
 def _noise(dice: Dice, rows: int, period: int, pattern: np.ndarray) -> np.ndarray:
     noise = dice.normal(rows)
-    noise *= np.exp(dice.maybe(0.45, 0.2, 0.8) * dice.normal(rows) + dice.maybe(0.35, 0.15, 0.7) * dice.drift(rows, 6, 200))
+    noise *= np.exp(
+        dice.maybe(0.45, 0.2, 0.8) * dice.normal(rows) + dice.maybe(0.35, 0.15, 0.7) * dice.drift(rows, 6, 200)
+    )
     noise += dice.maybe(0.2, 0.05, 0.4) * np.sign(dice.uniform(-1, 2)) * (np.minimum(noise**2, 16) - 1)
     noise += dice.chance(0.25) * dice.uniform(-0.6, 0.7) * np.roll(noise, 1, 0)
     noise *= np.exp(dice.maybe(0.3, 0.15, 0.6) * np.clip(pattern / (pattern.std(0) + 1e-6), -2, 2))

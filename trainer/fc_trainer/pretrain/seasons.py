@@ -35,7 +35,9 @@ def season(dice: Dice, rows: int, period: int) -> np.ndarray:
     if period == 12:  # Months differ in their count of each weekday, and Easter moves between two of them.
         weekdays = np.sin(2 * np.pi * 0.348 * time + dice.uniform(0, 7)) + 0.5 * np.sin(2 * np.pi * 0.432 * time)
         early = dice.common(dice.events(rows, 0.25)) * (time % 12 == 2)
-        pattern += dice.maybe(0.35, 0.03, 0.25) * weekdays + dice.maybe(0.15, 0.1, 0.8) * (early * 1.0 - np.roll(early, 1, 0))
+        pattern += dice.maybe(0.35, 0.03, 0.25) * weekdays + dice.maybe(0.15, 0.1, 0.8) * (
+            early * 1.0 - np.roll(early, 1, 0)
+        )
     return pattern
 
 
@@ -48,7 +50,9 @@ def profile(dice: Dice, period: int) -> np.ndarray:
     waves = _standardise(np.fft.irfft(np.pad(spectrum, ((1, 0), (0, 0))), period, axis=0))
     peaks = np.zeros_like(waves)
     for presence in (1, 0.6, 0.35):
-        centre = dice.common(dice.uniform(0, 1)) + dice.normal(1)[0] * (1.01 - np.repeat(dice.kinship, dice.size)) * 0.15
+        centre = (
+            dice.common(dice.uniform(0, 1)) + dice.normal(1)[0] * (1.01 - np.repeat(dice.kinship, dice.size)) * 0.15
+        )
         apart = np.abs((place - (centre * period).round() / period + 0.5) % 1 - 0.5)
         width, sharpness = dice.log_uniform(max(0.3 / period, 0.015), 0.25), dice.log_uniform(1, 6)
         peaks += dice.maybe(presence, 0.3, 1) * np.exp(-np.minimum((apart / width) ** sharpness, 30))
@@ -58,7 +62,9 @@ def profile(dice: Dice, period: int) -> np.ndarray:
     return _standardise(share * peaks + (1 - share) * waves + rough).astype(np.float32)
 
 
-def _week_of_days(dice: Dice, pattern: np.ndarray, usual: np.ndarray, time: np.ndarray, phase: np.ndarray) -> np.ndarray:
+def _week_of_days(
+    dice: Dice, pattern: np.ndarray, usual: np.ndarray, time: np.ndarray, phase: np.ndarray
+) -> np.ndarray:
     """Weekends and holidays take another shape and level, and each weekday has small habits of its own."""
     period = len(usual)
     # Days turn over at the quietest hour.

@@ -1,11 +1,11 @@
 """The examples that every candidate of a search learns from, worked out once."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import tensorflow as tf
 
+from fc_trainer.devices import in_parallel
 from fc_trainer.pipeline.examples import Examples, to_examples
 from fc_trainer.pipeline.view import View
 from fc_trainer.problem import Problem
@@ -27,7 +27,7 @@ class Bank:
     origin_of: tf.Tensor
 
 
-def fill_bank(problem: Problem, view: View, cutoff: int, size: int, spread: Callable = map) -> Bank:
+def fill_bank(problem: Problem, view: View, cutoff: int, size: int) -> Bank:
     """About `size` examples. Where there are more to be had, recent origins are likelier to be kept."""
     layout, series = view.layout, len(view.modelled)
     seen = np.flatnonzero(np.isfinite(problem.values[:, problem.modelled]).any(1))
@@ -40,10 +40,12 @@ def fill_bank(problem: Problem, view: View, cutoff: int, size: int, spread: Call
     def examples_at(some: np.ndarray) -> Examples:
         prepared = prepare_at(problem, view, some, layout.block)
         actual = view.residual(prepared, problem.rows(some, layout.block)[..., view.modelled].transpose(1, 0, 2))
-        return to_examples(prepared.window, view.features(prepared.window, prepared.known), actual.reshape(layout.block, -1))
+        return to_examples(
+            prepared.window, view.features(prepared.window, prepared.known), actual.reshape(layout.block, -1)
+        )
 
     pieces = min(len(origins), -(-len(origins) * series * (layout.context + 1000) // NUMBERS_AT_ONCE))
-    inputs, target, weight = zip(*spread(examples_at, np.array_split(origins, pieces)), strict=True)
+    inputs, target, weight = zip(*in_parallel(examples_at, np.array_split(origins, pieces)), strict=True)
     # The steps beyond the horizon, and the past covariates, matter less.
     weights = np.concatenate(weight).reshape(len(origins), series, -1)
     weights[..., problem.horizon :] *= 0.3

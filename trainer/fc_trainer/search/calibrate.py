@@ -32,7 +32,9 @@ def calibrate_points(validation: Validation, median: np.ndarray) -> tuple[np.nda
     common = mean_over(own) if np.isfinite(own).any() else 1.0
     trust = validation.independent / (validation.independent + 5)
     # The mean absolute error of a normal is 0.8 of its standard deviation.
-    error = np.nan_to_num(np.where(np.isfinite(own), trust * own + (1 - trust) * common, common) * validation.scale) / 0.8
+    error = (
+        np.nan_to_num(np.where(np.isfinite(own), trust * own + (1 - trust) * common, common) * validation.scale) / 0.8
+    )
     start = Calibration(1, 1, growth, np.ones(1), np.ones(len(LEVELS)))
     return error, _fitted(validation, start, median, normal_offsets(error).numpy(), NETWORK_TRUST)
 
@@ -46,7 +48,9 @@ def _growth(validation: Validation, sizes: np.ndarray) -> float:
     return float(np.clip(np.polyfit(np.log(steps + 1), np.log(curve[steps]), 1)[0], 0, 0.8))
 
 
-def _fitted(validation: Validation, start: Calibration, median: np.ndarray, offsets: np.ndarray, trust: float) -> Calibration:
+def _fitted(
+    validation: Validation, start: Calibration, median: np.ndarray, offsets: np.ndarray, trust: float
+) -> Calibration:
     """Stretch for the least quantile loss: all steps together, then each octave of steps, then the tails."""
     offsets = start.apply(tf.constant(offsets), tf.constant(validation.horizon)).numpy()
     floor = np.where(validation.problem.never_negative, 0, -np.inf)[:, None]
@@ -71,8 +75,14 @@ def _fitted(validation: Validation, start: Calibration, median: np.ndarray, offs
     steps = np.arange(validation.horizon)
     octaves = [steps[np.log2(steps + 1).astype(int) == octave] for octave in range(int(np.log2(len(steps))) + 1)]
     # An octave holds one independent error for each window, or fewer where the windows overlap at its lead.
-    counts = [validation.evidence * min(len(steps) / 3 / (each.mean() + 1), len(validation.origins) / validation.independent) for each in octaves]
-    local = [(best(by_step[:, each].sum(1)) - overall) * share(count / 3) for each, count in zip(octaves, counts, strict=True)]
+    counts = [
+        validation.evidence * min(len(steps) / 3 / (each.mean() + 1), len(validation.origins) / validation.independent)
+        for each in octaves
+    ]
+    local = [
+        (best(by_step[:, each].sum(1)) - overall) * share(count / 3)
+        for each, count in zip(octaves, counts, strict=True)
+    ]
     factors = np.exp(overall * share(validation.evidence) + np.interp(steps, [each.mean() for each in octaves], local))
     tails = best(losses(OUTER, offsets * factors[:, None, None, None]).sum(1)) * share(validation.evidence / 4)
     by_level = np.ones(len(LEVELS))

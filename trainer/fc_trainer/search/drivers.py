@@ -58,7 +58,9 @@ def find_leaders(problem: Problem, view: View, end: int) -> Effects | None:
     leads, follows = np.zeros(series, bool), np.zeros(series, bool)
     # The clearest links to targets come first, and settle who leads.
     for follower in sorted(problem.targets, key=lambda each: -best[each].max()):
-        offered = [each for each in np.argsort(-best[follower] * ~follows)[:3] if best[follower, each] and not follows[each]]
+        offered = [
+            each for each in np.argsort(-best[follower] * ~follows)[:3] if best[follower, each] and not follows[each]
+        ]
         if offered and not leads[follower]:
             near = [(each, lag) for each in offered for lag in best_lag[follower, each] + np.arange(-2, 3) if lag > 0]
             candidates = [(source, lag, doubt) for source, lag in near]
@@ -108,7 +110,9 @@ def _select(
 
 def _without_season(values: np.ndarray, view: View) -> np.ndarray:
     """Columns less their mean at each phase, of the longest season that the rows hold often enough."""
-    period = max([1, *(each for each in view.layout.seasons if len(values) >= (3 if each == view.layout.season else 8) * each)])
+    period = max(
+        [1, *(each for each in view.layout.seasons if len(values) >= (3 if each == view.layout.season else 8) * each)]
+    )
     padded = np.pad(values, ((0, -len(values) % period), (0, 0)), constant_values=np.nan)
     means = mean_over(padded.reshape(-1, period, values.shape[1]), 0)
     adjusted = values - means[np.arange(len(values)) % period]
@@ -122,7 +126,9 @@ def _filled(values: np.ndarray) -> np.ndarray:
 def _whitener(series: np.ndarray, view: View) -> np.ndarray:
     """The taps of the filter that leaves a gapless series' surprises."""
     season = view.layout.season
-    lags = sorted({*range(1, 2 + min(4, len(series) // 40)), *([season, season + 1] if len(series) > 8 * season else [])})
+    lags = sorted(
+        {*range(1, 2 + min(4, len(series) // 40)), *([season, season + 1] if len(series) > 8 * season else [])}
+    )
     taps = np.zeros(lags[-1] + 1)
     taps[0] = 1
     if len(series) > 3 * len(taps):

@@ -1,15 +1,131 @@
-"""Weights for an ensemble, which leave the safe default only as far as the validation errors earn it."""
+"""The ensemble. Its shares leave a safe default only as far as the validation errors earn it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from fc_runtime.errors import InputError
 from fc_trainer.families.layers import Weights
-from fc_trainer.search.validation import Validation
+from fc_trainer.pipeline.model import Networks
+from fc_trainer.search.candidates import Candidate
+from fc_trainer.search.recipe import Recipe
+from fc_trainer.search.space import Plan
+from fc_trainer.search.validation import Validation, Windows
+from fc_trainer.settings import Settings
 
 CAUTION = 1.0
+OUTSIDER = 0.02  # The default share of a member that does not come from the prior.
+LEAST_SHARE = 0.1  # Below this, such a member is not worth its size and its time.
+MOST_PARAMETERS = 190_000  # With the graph and VAR, this keeps a file under 1 MB.
+
+Refit = Callable[[Sequence[tuple[Plan, Networks]]], list[Networks]]
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The prior and the networks tuned from it become one network; the others stay members of their own."""
+
+    prior: list[Candidate]
+    tuned: list[Candidate]
+    others: list[Candidate]
+    points: list[Candidate]
+
+    def networks(self, refit: Refit | None = None) -> list[tuple[Networks, float]]:
+        trained = [*self.tuned, *self.others]
+        if refit is not None and trained:
+            # The two weightiest tunings stand for them all, each going on from their average.
+            leading = sorted(self.tuned, key=lambda each: -each.share)[:2]
+            gain = _share(self.tuned) / max(_share(leading), 1e-9)
+            trained = [
+                replace(each, member=_merged(self.tuned), share=each.share * gain) for each in leading
+            ] + self.others
+            members = refit([(each.plan, each.member) for each in trained])
+            trained = [replace(each, member=member) for each, member in zip(trained, members, strict=True)]
+        kin = self.prior + trained[: len(trained) - len(self.others)]
+        teams = [kin] * bool(kin) + [[each] for each in trained[len(trained) - len(self.others) :]]
+        return [(_merged(team), _share(team)) for team in teams]
+
+    def forecast(self, windows: Windows) -> tuple[np.ndarray, np.ndarray | None]:
+        """The median on the validation windows, and its offsets if there is a network to give them."""
+        median, offsets = sum(each.forecast * each.share for each in self.points), None
+        if networks := self.networks():
+            theirs, offsets = windows.of_networks(networks)
+            median += theirs * sum(share for _, share in networks)
+        return median, offsets
+
+
+def choose_ensemble(
+    validation: Validation, candidates: Sequence[Candidate], settings: Settings, recipe: Recipe | None
+) -> Ensemble:
+    """Give each candidate its share."""
+    usable = [each for each in candidates if each.forecast is not None and np.isfinite(each.score)]
+    if recipe:
+        planned = iter(recipe.plan_shares)
+        for each in candidates:
+            each.share = (next(planned) if each.plan else recipe.shares.get(each.family, 0)) * (each in usable)
+    if not recipe or not _share(usable):
+        allowed = settings.family or [
+            each.family for each in usable if settings.is_open or isinstance(each.member, Networks)
+        ]
+        if not (usable := [each for each in usable if each.family in allowed]):
+            raise InputError("No candidate of the kind asked for could be trained on this data. Try another --family.")
+        _weigh(validation, usable)
+    total, used = _share(usable), [each for each in usable if each.share > 0]
+    for each in used:
+        each.share /= total
+    networks = [each for each in used if isinstance(each.member, Networks)]
+    return Ensemble(
+        prior=[each for each in networks if each.plan is None],
+        tuned=[each for each in networks if each.plan and each.plan.prior],
+        others=[each for each in networks if not _from_prior(each)],
+        points=[each for each in used if each not in networks],
+    )
+
+
+def _weigh(validation: Validation, candidates: list[Candidate]) -> None:
+    """Blend, drop the slightest member that is not worth keeping, and blend again."""
+    tuned = [each for each in candidates if each.plan and each.plan.prior]
+    # Short data has too few origins to learn habits from: what looks like one is a shock that all its series shared.
+    trust = 0.65 * validation.origins_before / (validation.origins_before + 60)
+    while True:
+        default = [
+            trust / len(tuned) if each in tuned else 1 - trust if _from_prior(each) else OUTSIDER for each in candidates
+        ]
+        for each, share in zip(
+            candidates, blend(validation, [each.forecast for each in candidates], default), strict=True
+        ):
+            each.share = share
+        outsiders = [each for each in candidates if not _from_prior(each)]
+        if not outsiders or len(candidates) == 1:
+            return
+        size = sum(each.parameters for each in outsiders) + max(
+            each.parameters * _from_prior(each) for each in candidates
+        )
+        slightest = min(outsiders, key=lambda each: each.share)
+        if slightest.share >= LEAST_SHARE and size <= MOST_PARAMETERS:
+            return
+        slightest.share = 0
+        candidates = [each for each in candidates if each is not slightest]
+
+
+def _from_prior(candidate: Candidate) -> bool:
+    return isinstance(candidate.member, Networks) and (candidate.plan is None or candidate.plan.prior)
+
+
+def _share(candidates: Sequence[Candidate]) -> float:
+    return float(sum(each.share for each in candidates))
+
+
+def _merged(candidates: Sequence[Candidate]) -> Networks:
+    members = [each.member for each in candidates if isinstance(each.member, Networks)]
+    if len(members) == 1:
+        return members[0]
+    return replace(
+        members[0], weights=[average([each.weights[0] for each in members], [each.share for each in candidates])]
+    )
 
 
 def blend(validation: Validation, forecasts: Sequence[np.ndarray], default: Sequence[float]) -> np.ndarray:
@@ -27,7 +143,9 @@ def blend(validation: Validation, forecasts: Sequence[np.ndarray], default: Sequ
         miss = weights @ misses
         size = np.hypot(miss, softening)
         slope = validation.evidence * misses @ (miss / size) / size.sum() + CAUTION * (logs - origin)
-        return validation.evidence * np.log(size.sum()) + CAUTION * weights @ (logs - origin), weights * (slope - weights @ slope)
+        return validation.evidence * np.log(size.sum()) + CAUTION * weights @ (logs - origin), weights * (
+            slope - weights @ slope
+        )
 
     return np.exp(log_softmax(minimize(objective, origin, jac=True, method="L-BFGS-B").x))
 

@@ -3,7 +3,7 @@
 import functools
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import tensorflow as tf
@@ -31,7 +31,13 @@ class Run:
     group: np.ndarray | None = None  # The series of a joint network. A shared one has none.
     seconds: float = np.inf
     done: int = 0
-    spent: float = field(default=0.0)
+    spent: float = 0.0
+    failure: str = ""
+
+    @property
+    def shape(self) -> tuple:
+        """Runs with the same shape can be stacked."""
+        return self.family, self.group is None, *(weight.shape for weight in self.weights.values())
 
     @property
     def progress(self) -> float:
@@ -73,7 +79,9 @@ def advance(runs: Sequence[Run], bank: Bank, until: float, stop: Callable[[], bo
             run.spent += 0 if first and run.done == count else time.perf_counter() - began  # Compiling is not charged.
         first = False
     for position, run in enumerate(runs):
-        run.state = tf.nest.map_structure(lambda each, at=position: np.asarray(each)[at if len(runs) > 1 else ...], state)
+        run.state = tf.nest.map_structure(
+            lambda each, at=position: np.asarray(each)[at if len(runs) > 1 else ...], state
+        )
 
 
 def _steps_left(run: Run, until: float) -> int:
@@ -90,7 +98,7 @@ def _rates(run: Run, count: int) -> np.ndarray:
 
 @functools.cache
 def _program(family: str) -> Callable[..., optimiser.State]:
-    @tf.function(jit_compile=True)
+    @tf.function(jit_compile=True, autograph=False)
     def stretch(
         state: optimiser.State,
         inputs: tf.Tensor,

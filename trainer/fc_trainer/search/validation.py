@@ -25,6 +25,7 @@ class Validation:
         wanted = max(problem.horizon, min(len(seen) // 5, max(12 * problem.horizon, 3 * season, 100)))
         held_out = seen[-max(2, min(wanted, len(seen) // 3)) :]
         self.cutoff = int(held_out[0])
+        self.origins_before = len(seen) - len(held_out)
         self.horizon = min(problem.horizon, len(problem.values) - self.cutoff)
         count = int(np.clip(COLUMNS // len(problem.modelled) // -(-self.horizon // block), 2, 200))
         # Steps of the golden ratio spread the origins evenly, and over all phases of any season.
@@ -80,14 +81,15 @@ class Windows:
     def of_networks(self, networks: Sequence[tuple[Networks, float]]) -> tuple[np.ndarray, np.ndarray]:
         """The median and its offsets."""
         median, offsets = network_forecast(self.view, networks, self.prepared, self._horizon, self.first)
-        return self._floored(median.numpy()), offsets.numpy()
+        return self.floored(median.numpy()), offsets.numpy()
 
     def of_point(self, member: PointForecaster) -> np.ndarray:
-        return self._floored(member.forecast(self.prepared.plain, self._horizon, self.view.layout.block).numpy())
+        return self.floored(member.forecast(self.prepared.plain, self._horizon, self.view.layout.block).numpy())
 
     @property
     def _horizon(self) -> tf.Tensor:
         return tf.constant(self.validation.horizon)
 
-    def _floored(self, forecast: np.ndarray) -> np.ndarray:
-        return np.maximum(forecast, np.where(self.validation.problem.never_negative, 0, -np.inf))
+    def floored(self, forecast: np.ndarray) -> np.ndarray:
+        floor = np.where(self.validation.problem.never_negative, 0, -np.inf)
+        return np.maximum(forecast, floor[:, None] if forecast.ndim == 4 else floor)

@@ -1,12 +1,14 @@
 """Fit views to the data."""
 
+from dataclasses import replace
+
 import numpy as np
 import tensorflow as tf
 
 from fc_runtime.metrics import mean_over
 from fc_trainer.pipeline.clean import usual_spread
 from fc_trainer.pipeline.layout import Layout
-from fc_trainer.pipeline.peers import correlations, find_peers
+from fc_trainer.pipeline.peers import find_peers
 from fc_trainer.pipeline.view import Prepared, View
 from fc_trainer.problem import Problem
 
@@ -25,16 +27,16 @@ def fit_view(problem: Problem, layout: Layout, rows: int) -> View:
             readings = (whole := problem.values[:, problem.modelled[index]])[np.isfinite(whole)][:1]
         level[index] = np.median(readings)
     series = len(level)
-    codes = np.eye(series) if series <= CODE_WIDTH else np.random.default_rng(0).choice([-0.5, 0.5], (series, CODE_WIDTH))
+    codes = (
+        np.eye(series) if series <= CODE_WIDTH else np.random.default_rng(0).choice([-0.5, 0.5], (series, CODE_WIDTH))
+    )
     known_level = np.nan_to_num(mean_over(known, 0))
     known_scale = np.sqrt(mean_over((known - known_level) ** 2, 0))
-    alone = find_peers(np.zeros((1, 1)))
     view = View(
         layout=layout,
         modelled=problem.modelled,
         level=level,
         spread=usual_spread(modelled, layout.season),
-        peers=alone,
         codes=codes.astype(np.float32)[:, : CODE_WIDTH * (series > 1)],
         known=problem.known_columns,
         known_level=known_level,
@@ -45,7 +47,7 @@ def fit_view(problem: Problem, layout: Layout, rows: int) -> View:
 
 def with_peers(problem: Problem, view: View, rows: int) -> View:
     window = prepare_at(problem, view, np.array([rows]), 1).window
-    return View(**vars(view) | {"peers": find_peers(correlations(window, view.layout.season))})
+    return replace(view, peers=find_peers(window, view.layout.season))
 
 
 def prepare_at(problem: Problem, view: View, origins: np.ndarray, horizon: int) -> Prepared:

@@ -1,0 +1,142 @@
+"""`train`, which `fc-train` wraps. All input is checked before TensorFlow is loaded."""
+
+import contextlib
+import importlib.util
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fc_runtime.card import Card, check_horizon
+from fc_runtime.errors import InputError
+from fc_runtime.files import check_output
+from fc_runtime.model_file import read_model
+from fc_trainer.devices import start_tensorflow
+from fc_trainer.settings import Settings, as_tuple
+
+if TYPE_CHECKING:
+    from fc_trainer.problem import Problem
+    from fc_trainer.trained import Trained
+
+log = logging.getLogger("fc_trainer")
+SETTING_NAMES = [field.name for field in fields(Settings)]
+
+
+def train(
+    data: Any,
+    horizon: int | None = None,
+    *,
+    out: str | Path | None = None,
+    refit: str | Path | None = None,
+    report: str | Path | None = None,
+    targets: Sequence[str] | str = (),
+    known: Sequence[str] | str = (),
+    past: Sequence[str] | str = (),
+    started: float | None = None,
+    **options: Any,
+) -> "Trained":
+    """Search for the best forecaster of `data`, a DataFrame or a file, and write it to `out` if that is given.
+
+    The arguments and `options` are those of `fc-train`, such as `time_limit`, `trials`, `seed` and `time_col`.
+    `started` is the `time.monotonic()` from which the time limit counts, if that is before this call.
+    """
+    started = time.monotonic() if started is None else started
+    searching = {name: options.pop(name) for name in SETTING_NAMES if name in options}
+    earlier = None if refit is None else read_model(refit)[1]
+    if earlier is not None:
+        if fixed := [name for name in searching if name not in ("time_limit", "seed", "device", "scheduler")] + [
+            name for name, given in (("targets", targets), ("known", known), ("past", past)) if given
+        ]:
+            raise InputError(f"--refit keeps the model's own settings, so --{fixed[0]} cannot go with it.")
+        searching = earlier.training["settings"] | searching
+        horizon = earlier.horizon if horizon is None else horizon
+    elif horizon is None:
+        raise InputError("Say how many steps to forecast, such as --horizon 12.")
+    settings, horizon = Settings(**searching), check_horizon(horizon)
+    if out is not None:
+        check_output(out, [data])
+    if report is not None:
+        check_output(report, [data, out, refit])
+    for package in ("tensorflow", "tf2onnx", "optuna", "statsmodels"):
+        if importlib.util.find_spec(package) is None:
+            raise InputError(
+                f'Training needs {package}, which comes with an extra: pip install "fc-edge[train]", or ".[train]" in a checkout.'
+            )
+    problem = _read(data, horizon, options, earlier, {"targets": targets, "known": known, "past": past})
+
+    journal = None if out is None else Path(out).with_name(f"{Path(out).name}.checkpoint.npz")
+    with _cluster(settings.scheduler) as client:
+        trained = _search(problem, settings, started, journal, earlier, client)
+    if out is not None and journal is not None:
+        trained.save(out)
+        journal.unlink(missing_ok=True)
+    if report is not None:
+        from fc_trainer.report import write_report
+
+        write_report(trained, report, model_name=Path(out or "model.onnx").name)
+    return trained
+
+
+def _read(data: Any, horizon: int, reading: dict[str, Any], earlier: Card | None, roles: dict[str, Any]) -> "Problem":
+    from fc_runtime.frames import read_history, reading_options
+    from fc_runtime.tables import read_table
+    from fc_trainer.problem import pose
+
+    if earlier is None:
+        table = read_table(
+            data.to_frame() if getattr(data, "ndim", 0) == 1 and hasattr(data, "iloc") else data,
+            reading_options(reading),
+        )
+    else:
+        table = read_history(earlier, data, reading_options(reading, earlier))
+        roles = {"targets": earlier.series, "known": earlier.known}
+        roles["past"] = [name for name in earlier.columns if name not in {*earlier.series, *earlier.known}]
+    problem = pose(
+        table, horizon, **{role: (names,) if names in table.names else as_tuple(names) for role, names in roles.items()}
+    )
+    for note in table.notes * (earlier is None):
+        log.info(note)
+    return problem
+
+
+def _search(
+    problem: "Problem", settings: Settings, started: float, journal: Path | None, earlier: Card | None, client: Any
+) -> "Trained":
+    from fc_trainer.search.budget import Budget
+
+    budget = Budget(settings.seconds, started)
+    with budget.ending_on_ctrl_c():
+        device = start_tensorflow(settings.device if client is None else "cpu", log.warning)
+        from threadpoolctl import threadpool_limits
+
+        from fc_trainer.export.package import package
+        from fc_trainer.search.execution import prepare_cluster
+        from fc_trainer.search.journal import Journal
+        from fc_trainer.search.recipe import Recipe
+        from fc_trainer.search.run import Search
+
+        budget.reserve_for_export()
+        stack = device == "cuda" if client is None else prepare_cluster(client, settings.device)
+        recipe = earlier and Recipe.from_dict(earlier.training["recipe"])
+        with threadpool_limits(1):
+            search = Search(problem, settings, budget, Journal(journal, problem, settings), recipe)
+            return package(problem, settings, search.run(stack=stack, client=client))
+
+
+@contextlib.contextmanager
+def _cluster(address: str | None) -> Iterator[Any]:
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=10, set_as_default=False)
+    except ImportError as error:
+        raise InputError('--scheduler needs an extra: pip install "fc-edge[cluster]".') from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        yield client

@@ -1,0 +1,64 @@
+"""What the same phase of earlier cycles says about each recent row and each step of the block."""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from fc_trainer.pipeline.clean import Window, moving_average
+from fc_trainer.pipeline.layout import Layout
+
+DECAYS = (0.1, 0.5, 0.8, 0.97)
+# Pairs of a signal (value, deviation from the trend, smoothed deviation, deviation grown with the level) and a decay.
+AVERAGES = ((0, 0), (0, 2), (1, 2), (1, 1), (1, 3), (2, 2), (2, 3), (3, 2), (3, 1))
+ESTIMATES = 2 + len(AVERAGES)
+OF_VALUE, BASE, LONGEST, GROWN, ROBUST = 3, 3, 5, 8, 10  # The first OF_VALUE estimates are of the value itself.
+
+
+class Cycles(NamedTuple):
+    estimates: tf.Tensor  # [ESTIMATES, steps, columns]
+    spread: tf.Tensor  # [1, steps, columns]: how much the cycles disagree
+    support: tf.Tensor  # [1, steps, columns]: the log of how many there are
+    deviation: tf.Tensor  # [rows, columns]: each row less the trend
+
+
+def cycles(window: Window, zero: tf.Tensor, layout: Layout, period: int) -> Cycles:
+    rows, count, steps, recent = window.values.shape[0], layout.cycles(period), layout.steps, layout.recent
+    index = np.arange(rows - recent, rows + layout.block) - period * np.arange(1, count + 1)[:, None]
+    index = np.minimum(index, rows).astype(np.int32).ravel()  # Row `rows` is padding, of no weight.
+
+    trend = moving_average(window.values, period, follow_slope=True)
+    deviation = window.values - trend
+    height = tf.abs(trend - zero) + 0.02
+    grown = deviation * tf.clip_by_value(height[-1:] / height, 0.2, 5.0)
+    smoothed = moving_average(deviation, layout.season | 1 if period > 40 * layout.season else 3 + period // 40 * 2)
+    signals = tf.pad(tf.stack([window.values, deviation, smoothed, grown, window.weight]), [[0, 0], [0, 1], [0, 0]])
+    gathered = tf.reshape(tf.gather(signals, index, axis=1), [5, count, -1])
+    values, deviations, _, weight = tf.split(gathered, [1, 1, 2, 1])
+
+    def mean(of: tf.Tensor, trust: tf.Tensor, decay: float) -> tf.Tensor:
+        return tf.matmul(decays((decay,), count), of * trust) / tf.matmul(decays((decay,), count), trust)
+
+    support = tf.matmul(decays(DECAYS, count), weight)
+    averages = tf.matmul(decays(DECAYS, count), gathered[:4] * weight) / support
+    averages = tf.gather(tf.reshape(averages, [1, 16, -1]), [4 * signal + decay for signal, decay in AVERAGES], axis=1)
+
+    # One reweighting step towards the median keeps holidays and spikes out of the profile.
+    distance = tf.abs(deviations - averages[:, BASE - 1 : BASE])
+    spread = mean(distance, weight, 0.8)
+    robust = mean(deviations, weight / tf.square(distance + (0.5 * spread + 1e-3)), 0.9)
+
+    # Cycles that ran like the latest rows are the best guide to the next ones.
+    lately = decays((1 - 1 / min(max(period / 3, 4), 24),), recent)[:, ::-1]
+    apart = tf.abs(tf.reshape(values, [count, steps, -1])[:, :recent] - window.values[-recent:])
+    unlike = tf.matmul(lately / lately.sum(), apart) + 0.01
+    likeness = tf.square(tf.square(tf.reduce_min(unlike, 0, keepdims=True) / unlike)) + 1e-3
+    analogue = mean(values, weight * tf.reshape(tf.tile(likeness, [1, steps, 1]), [1, count, -1]), 0.95)
+
+    parts = tf.concat([analogue, averages, robust, spread, tf.math.log(support[:, 3:] + 0.5)], 1)
+    return Cycles(*tf.split(tf.reshape(parts, [ESTIMATES + 2, steps, -1]), [ESTIMATES, 1, 1]), deviation)
+
+
+def decays(rates: tuple[float, ...], length: int) -> np.ndarray:
+    """`[rates, length]` powers, kept above the range where float32 arithmetic slows down."""
+    return np.maximum(np.array(rates)[:, None] ** np.arange(length), 1e-26).astype(np.float32)

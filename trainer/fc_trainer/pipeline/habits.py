@@ -1,0 +1,66 @@
+"""What the whole context says about a series: whether it wanders, trends or comes back, and where to.
+
+The network steps through a few dozen rows, which is too few to tell. These summaries read a sample of all the rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.layout import Layout
+
+SAMPLED_ROWS = 300
+LAGS = (1, 2, 4, 8, 16, 32, 64, 128)
+SEASONAL_LAGS = 5
+SPANS = 4
+
+
+class Habits(NamedTuple):
+    levels: tf.Tensor  # [SPANS, columns]: means over ever longer spans, the first of a few rows
+    slopes: tf.Tensor  # [SPANS, columns]: the rise per row over the same spans
+    changes: tf.Tensor  # [lags, columns]: the mean absolute change over each of LAGS, then over seasonal lags
+    skew: tf.Tensor  # [1, columns]: the share of readings above the mean, less the share below
+
+
+def anomalies(window: Window, deviation: tf.Tensor, period: int) -> tf.Tensor:
+    """The rows less their mean seasonal profile, given their `deviation` from the trend."""
+    by_cycle = [window.values.shape[0] // period, period, -1]
+    totals = tf.reduce_sum(tf.reshape(deviation * window.weight, by_cycle), 0)
+    profile = totals / tf.reduce_sum(tf.reshape(window.weight, by_cycle), 0)
+    return tf.reshape(tf.reshape(window.values, by_cycle) - profile, [window.values.shape[0], -1])
+
+
+def habits(values: tf.Tensor, weight: tf.Tensor, layout: Layout) -> Habits:
+    rows, season = values.shape[0], layout.season
+    count = min(rows, SAMPLED_ROWS)
+    place = np.arange(count)
+    age = (place + (rows - count) * (place / (count - 1)) ** 2).astype(int)  # Every recent row, and fewer of the old.
+    second = layout.seasons[1] if len(layout.seasons) > 1 else 4 * season
+    lags = np.array([0, *LAGS, season, season + (season + 1) // 2, 2 * season, second - season, second])
+    index = rows - age - lags[:, None]  # Behind one row of padding, which has no weight.
+    both = tf.gather(
+        tf.pad(tf.stack([values, weight]), [[0, 0], [1, 0], [0, 0]]), index.clip(0).astype(np.int32), axis=1
+    )
+    values, weight = tf.unstack(both)
+    (now, earlier), (seen, seen_earlier) = tf.split(values, [1, -1]), tf.split(weight, [1, -1])
+
+    def total(of: tf.Tensor) -> tf.Tensor:
+        return tf.matmul(np.ones((1, count), np.float32), of)
+
+    pairs, moves = seen * seen_earlier, tf.abs(now - earlier)
+    sums, counts = total(moves * pairs), total(pairs) + 1
+    # A lag that is longer than the history leans on the window's own scale, which is one.
+    changes = tf.squeeze((sums + 0.3 * tf.minimum(sums[:1] / counts[:1] * 3, 1.0)) / counts, 1)
+
+    spans = np.array([4, layout.recent / 3, max(layout.recent, rows / 10), rows])[:, None]
+    fading = np.maximum(np.exp(-age / spans), 1e-12) * np.gradient(age) ** 0.5
+    time = -age / spans
+    moments = tf.matmul(np.concatenate([fading, fading * time, fading * time**2]).astype(np.float32), seen)
+    mass, first, second_moment = tf.split(moments, 3, 1)
+    mean, moment = tf.split(tf.matmul(np.concatenate([fading, fading * time]).astype(np.float32), now * seen), 2, 1)
+    levels, centre = mean / mass, first / mass
+    slopes = (moment - first * levels) / ((second_moment + 0.003 * mass - first * centre) * spans.astype(np.float32))
+    skew = total(tf.tanh((now - levels[:, -1:]) * 20) * seen) / counts[:1]
+    return Habits(tf.squeeze(levels, 0), tf.squeeze(slopes, 0), changes, tf.squeeze(skew, 0))

@@ -1,0 +1,51 @@
+"""Choose the seasons and the drivers. The prior judges them as it is, which costs no training."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fc_trainer.devices import in_parallel
+from fc_trainer.pipeline.layout import Layout
+from fc_trainer.pipeline.model import Networks
+from fc_trainer.pipeline.network import widen
+from fc_trainer.pipeline.view import View
+from fc_trainer.prior import load_prior
+from fc_trainer.search.drivers import find_covariates, find_leaders
+from fc_trainer.search.validation import Validation, Windows
+from fc_trainer.search.views import fit_view, with_peers
+
+# How many times the gain that luck might give a driver must show. The user vouches for a covariate.
+BURDEN = {"covariates": -1.0, "leaders": 0.7}
+
+
+def the_prior(view: View) -> Networks:
+    return Networks("gru", [widen(load_prior(), view.width)])
+
+
+def choose_view(validation: Validation, layouts: Sequence[Layout]) -> tuple[Windows, np.ndarray]:
+    """The windows of the best view, and the prior's forecast for them. The first layout stays unless clearly beaten."""
+    problem, cutoff = validation.problem, validation.cutoff
+
+    def tried(view: View) -> tuple[Windows, np.ndarray]:
+        windows = Windows(validation, view)
+        return windows, windows.of_networks([(the_prior(view), 1)])[0]
+
+    (windows, forecast), *others = in_parallel(lambda layout: tried(fit_view(problem, layout, cutoff)), layouts)
+    for other in others:
+        if validation.better(other[1], forecast):
+            windows, forecast = other
+
+    for kind, find in (("covariates", find_covariates), ("leaders", find_leaders)):
+        view = windows.view
+        if (effects := find(problem, view, cutoff)) is None:
+            continue
+        driven = tried(with_peers(problem, replace(view, **{kind: effects}), cutoff))
+        gain = validation.by_series(np.abs(forecast - validation.actual) - np.abs(driven[1] - validation.actual))
+        luck = validation.by_series(np.abs(forecast - driven[1])) / np.sqrt(validation.independent)
+        earned = ~(gain < BURDEN[kind] * luck) if BURDEN[kind] < 0 else gain > BURDEN[kind] * luck
+        if (earned | ~effects.coefficient.any(1)).all():
+            windows, forecast = driven
+        elif (kept := effects.keeping(earned)) is not None:
+            windows, forecast = tried(with_peers(problem, replace(view, **{kind: kept}), cutoff))
+    return windows, forecast

@@ -1,0 +1,173 @@
+"""One search, from the problem to the model: view, candidates, ensemble, calibration, refit."""
+
+import functools
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from fc_trainer.families import LINEAR
+from fc_trainer.pipeline.layout import LONGEST_BLOCK, Layout
+from fc_trainer.pipeline.linear import Linear
+from fc_trainer.pipeline.model import Model, Networks, PointForecaster, normal_offsets
+from fc_trainer.problem import Problem
+from fc_trainer.search.budget import Budget
+from fc_trainer.search.calibrate import calibrate_networks, calibrate_points
+from fc_trainer.search.candidates import Candidate
+from fc_trainer.search.choose_view import choose_view, the_prior
+from fc_trainer.search.ensemble import Ensemble, choose_ensemble
+from fc_trainer.search.execution import Lesson, Workers
+from fc_trainer.search.grouping import find_groups
+from fc_trainer.search.journal import Journal
+from fc_trainer.search.recipe import Recipe
+from fc_trainer.search.sample import take_sample
+from fc_trainer.search.seasons import season_choices
+from fc_trainer.search.space import WIDEN_AFTER, Space
+from fc_trainer.search.trials import Trials
+from fc_trainer.search.validation import Validation, Windows
+from fc_trainer.search.views import fit_view
+from fc_trainer.settings import DEFAULT_SECONDS, LINEAR_FAMILIES, Settings
+
+log = logging.getLogger("fc_trainer")
+SEARCH_SHARE = 0.75  # Of the time for training. The rest refits the winners.
+EXAMPLES_A_SECOND, MOST_EXAMPLES = 170, 12_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`forecasts` are those of the validation windows, from before the refit: "model", "var" and "seasonal-naive"."""
+
+    model: Model
+    recipe: Recipe
+    members: list[dict[str, Any]]
+    candidates: list[Candidate]
+    validation: Validation
+    forecasts: dict[str, np.ndarray]
+    quantiles: np.ndarray
+
+
+class Search:
+    """With a `recipe` nothing is chosen: its candidates are trained afresh and keep their shares."""
+
+    def __init__(
+        self, problem: Problem, settings: Settings, budget: Budget, journal: Journal, recipe: Recipe | None = None
+    ) -> None:
+        self.problem, self.settings, self.budget, self.journal, self.recipe = problem, settings, budget, journal, recipe
+        told = recipe.seasons or (1,) if recipe else settings.season
+        choices = season_choices(problem.values[:, problem.modelled], problem.table.calendar.seasons, told)
+        choices = [tuple(recipe.seasons)] if recipe else choices
+        block = 1 if settings.strategy == "recursive" else min(max(problem.horizon, 8), LONGEST_BLOCK)
+        self.validation = Validation(problem, (*choices[0], 1)[0], block)
+        began = budget.elapsed
+        self.windows, self.untuned = choose_view(self.validation, [Layout(seasons, block) for seasons in choices])
+        self.view = self.windows.view
+        # Scoring and fitting again at the end take about as long as they do now.
+        budget.reserved += (budget.elapsed - began) / 3
+        self.trials: Trials | None = None
+        self.linear_seconds = np.inf
+
+    def run(self, *, stack: bool, client: Any = None) -> Outcome:
+        validation = self.validation
+        candidates = self._linear_candidates()
+        var, naive = candidates[:2]
+        if self.settings.uses_prior:
+            prior = the_prior(self.view)
+            score = validation.score(self.untuned)
+            candidates.append(
+                Candidate("gru, the prior as it is", "gru", prior, self.untuned, score, parameters=prior.parameters)
+            )
+        log.info("%3.0f s  Seasonal naive has MASE %.3f and VAR %.3f", self.budget.elapsed, naive.score, var.score)
+        candidates += self._network_candidates(stack, client)
+        ensemble = choose_ensemble(validation, candidates, self.settings, self.recipe)
+
+        median, offsets = ensemble.forecast(self.windows)
+        error, calibration = calibrate_points(validation, median) if offsets is None else (None, None)
+        baseline_error, baseline_calibration = calibrate_points(validation, var.forecast)
+        if offsets is None:
+            offsets = normal_offsets(error).numpy()
+        else:
+            error, calibration = baseline_error, calibrate_networks(validation, self.view.layout, median, offsets)
+        quantiles = self.windows.floored(
+            median[..., None] + calibration.apply(offsets, tf.constant(validation.horizon)).numpy()
+        )
+
+        rows = len(self.problem.values)
+        latest = fit_view(self.problem, self.view.layout, rows)
+        view = replace(self.view, level=latest.level, spread=latest.spread)
+        sample = take_sample(self.problem, view, rows)
+        refitted = functools.cache(lambda family: LINEAR[family](sample, self.linear_seconds))
+        networks = ensemble.networks(None if self.trials is None or self.budget.spent() else self.trials.refit)
+        points = [(refitted(each.family), each.share) for each in ensemble.points]
+        model = Model(
+            view=view,
+            networks=networks,
+            points=points,
+            baseline=refitted("var"),
+            calibration=calibration,
+            baseline_calibration=baseline_calibration,
+            error=error,
+            baseline_error=baseline_error,
+            never_negative=self.problem.never_negative,
+            targets=self.problem.targets,
+        )
+        members = [
+            {"family": each.family, "share": round(float(share), 4), "parameters": each.parameters, **each.details}
+            for each, share in (*networks, *points)
+        ]
+        forecasts = {"model": median, "var": var.forecast, "seasonal-naive": naive.forecast}
+        recipe = Recipe.of(self.view.layout.seasons, candidates)
+        return Outcome(model, recipe, members, candidates, validation, forecasts, quantiles)
+
+    def _linear_candidates(self) -> list[Candidate]:
+        """VAR and seasonal naive, then any that were named. A long search that is free to choose adds the rest."""
+        settings, budget = self.settings, self.budget
+        named = [name for name in settings.family if name in LINEAR_FAMILIES and name != "var"]
+        if self.recipe:
+            named = [name for name in self.recipe.shares if name in LINEAR_FAMILIES and name != "var"]
+        elif settings.is_open and (settings.time_limit or 0) >= 5 * DEFAULT_SECONDS:
+            named = ["sarima", "varima"]
+        alone = settings.family and not settings.networks
+        self.linear_seconds = budget.left * (0.4 if alone else 0.1) / max(len(named), 1)
+        sample, candidates = take_sample(self.problem, self.view, self.validation.cutoff), []
+        for family in ("var", "seasonal-naive", *named):
+            began = time.monotonic()
+            member = LINEAR[family](sample, self.linear_seconds)
+            forecast = self.windows.of_point(member)
+            score, seconds = self.validation.score(forecast), time.monotonic() - began
+            candidates.append(Candidate(family, family, member, forecast, score, seconds, member.parameters))
+            budget.reserved += seconds * (family != "seasonal-naive")
+        return candidates
+
+    def _network_candidates(self, stack: bool, client: Any) -> list[Candidate]:
+        settings, budget, problem = self.settings, self.budget, self.problem
+        plans = self.recipe.plans if self.recipe else None
+        optional = settings.uses_prior and (budget.left < 6 or settings.trials == 0)
+        if optional or plans == [] or (settings.family and not settings.networks):
+            return []
+        size = int(min(MOST_EXAMPLES, EXAMPLES_A_SECOND * max(settings.seconds - 10, 5)))
+        lesson = Lesson(problem, self.view, self.validation.cutoff, size)
+        workers = Workers(lesson, budget, stack=stack, client=client)
+        sample = functools.cache(lambda: take_sample(problem, self.view, self.validation.cutoff))
+        groups_of = functools.cache(
+            lambda grouping: find_groups(grouping, sample(), settings.seed) if grouping != "shared" else None
+        )
+        self.trials = Trials(self.windows, workers, groups_of, settings.seed, self.untuned)
+        lesson.bank  # noqa: B018
+        if plans:
+            return self.trials.run(plans, 0, SEARCH_SHARE * budget.left, prune=False)
+        origins = self.validation.origins_before
+        space = Space(settings, origins, min(size, origins * len(problem.modelled)))
+        count = (
+            settings.trials
+            if settings.trials is not None
+            else WIDEN_AFTER * max(1, settings.seconds / DEFAULT_SECONDS) ** 1.5
+        )
+        done = self.trials.search(space, max(int(min(count, 1e6)), 1), SEARCH_SHARE * budget.left, self.journal)
+        for each in done:
+            if isinstance(each.member, Networks) and each.forecast is None:
+                each.forecast = self.windows.of_networks([(each.member, 1)])[0]
+        return done

@@ -1,0 +1,63 @@
+"""The candidates that a search can try, best prospects first."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import optuna
+
+from fc_trainer.search.fit import BATCH
+from fc_trainer.settings import CHOICES, NETWORK_FAMILIES, Settings
+
+ROUND = 4
+WIDEN_AFTER = 12  # The trials that a default search spends on the GRU before it looks at other networks.
+
+
+@dataclass(frozen=True)
+class Plan:
+    family: str
+    prior: bool
+    grouping: str
+    units: int
+    rate: float
+    steps: int
+    half_life: float  # As a share of the rows.
+
+    @property
+    def name(self) -> str:
+        kind = "tuned from the prior" if self.prior else f"{self.units} units, {self.grouping}"
+        return f"{self.family}, {kind}, {self.steps} steps at {self.rate:.1g}"
+
+
+class Space:
+    """Rates and steps are searched as multiples of what suits the amount of data."""
+
+    def __init__(self, settings: Settings, origins: int, examples: int) -> None:
+        self.settings, self.examples = settings, examples
+        self.rate = min(max(2e-6 * origins, 1e-4), 1.2e-3)
+
+    def openings(self) -> list[dict[str, Any]]:
+        """The first trials, which are not left to chance."""
+        if not self.settings.uses_prior or len(self.settings.networks) > 1:
+            return [{"prior": False, "family": family, "rate": 1, "effort": 1} for family in self.settings.networks]
+        tunings = [(1, 1, 8), (2.5, 1, 0.5), (1, 1, 0.15), (0.4, 0.6, 8)]
+        tuned = [{"prior": True, "rate": rate, "effort": effort, "half_life": age} for rate, effort, age in tunings]
+        return [*tuned, {"prior": False, "rate": 1, "effort": 1}]
+
+    def suggest(self, trial: optuna.Trial) -> Plan:
+        settings = self.settings
+        wide = trial.number >= WIDEN_AFTER
+        prior = settings.uses_prior and trial.suggest_categorical("prior", [True, False])
+        family, grouping, units = "gru", "shared", 64
+        if not prior:
+            families = settings.networks or (NETWORK_FAMILIES if wide else ())
+            family = trial.suggest_categorical("family", families) if families else "gru"
+            grouping = settings.grouping or (
+                trial.suggest_categorical("grouping", CHOICES["grouping"]) if wide else "shared"
+            )
+            units = 64 if grouping == "shared" and family == "gru" else 32 if grouping != "separate" else 16
+            units = units * trial.suggest_categorical("width", [2, 1, 3]) // 2 if wide else units
+        rate = trial.suggest_float("rate", 0.3, 3, log=True) * (self.rate if prior else 3e-3)
+        steps = min(max(2 * self.examples / BATCH, 24), 800) * trial.suggest_float("effort", 0.5, 2, log=True)
+        half_life = trial.suggest_float("half_life", 0.1, 8, log=True)
+        return Plan(family, prior, grouping, units, rate, math.ceil(steps if prior else max(steps, 100)), half_life)
