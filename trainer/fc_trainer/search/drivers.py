@@ -100,7 +100,7 @@ def _select(
             score = share * np.sqrt((len(left) - len(chosen) - 4) / np.maximum(1 - share**2, 1e-12))
         score *= (score > [least for _, _, least in candidates]) & (length > 1e-3 * np.linalg.norm(design, axis=0))
         score *= np.linalg.norm(left) > 1e-9 * np.linalg.norm(outcome)
-        grown = not last and score.max() > 0
+        grown = not last and bool(score.any())
         chosen += [int(score.argmax())] * grown
         coefficients = np.linalg.lstsq(design[:, chosen], outcome)[0]
         if not grown:

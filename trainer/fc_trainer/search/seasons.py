@@ -79,7 +79,7 @@ def _second_season(correlation: np.ndarray, first: int, rows: int) -> list[int]:
     """The least number of cycles after which the data repeats better than one cycle sooner or later."""
     by_cycle = correlation[:, first::first][:, :32]
     lift = (by_cycle[:, 1:-1] - np.maximum(by_cycle[:, :-2], by_cycle[:, 2:])).max(0, initial=0)
-    if lift.max(initial=0) < max(0.03, 2 / np.sqrt(rows)):
+    if lift.max(initial=0) < max(0.03, 3.5 / np.sqrt(rows)):
         return []
     period = first * (2 + int(np.argmax(lift >= 0.6 * lift.max())))
     return [period] if period <= LONGEST_SECOND else []
