@@ -1,6 +1,9 @@
 """What the linear families share: the rows that they are fitted on, and the way from a fitted model to a filter."""
 
-from collections.abc import Callable, Sequence
+import contextlib
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +18,7 @@ class Sample(NamedTuple):
     values: np.ndarray  # [rows, series]
     adjusted: np.ndarray  # The same without the seasonal profile.
     first: np.ndarray  # [series]: the row of the first reading
+    centre: np.ndarray
     unit: np.ndarray
     season: int
     context: int  # No filter can look further back than this.
@@ -32,11 +36,24 @@ class Fitted(NamedTuple):
 LinearFamily = Callable[[Sample, float], Linear]  # The second argument is the seconds that it may take.
 
 
+def deadlines(seconds: float, count: int) -> np.ndarray:
+    """When each of `count` fits should end, on the monotonic clock. One that runs over takes from the next."""
+    return time.monotonic() + seconds * np.arange(1, count + 1) / count
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """statsmodels warns of every slow convergence. A poor fit shows in its AIC and its validation error instead."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        yield
+
+
 def has_unit_root(series: np.ndarray) -> bool:
     """Whether an augmented Dickey-Fuller test fails to show, at 5%, that the series returns to its mean."""
     if len(series) < 12 or np.ptp(np.diff(series)) < 1e-5:
         return True
-    return not adfuller(series, maxlag=min(len(series) // 12, 6), autolag=None, result_object=True).pvalue < 0.05
+    with quietly():
+        return not adfuller(series, maxlag=min(len(series) // 12, 6), autolag=None, result_object=True).pvalue < 0.05
 
 
 def differences(values: np.ndarray, differenced: np.ndarray) -> np.ndarray:

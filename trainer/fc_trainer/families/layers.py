@@ -26,3 +26,21 @@ def project(inputs: tf.Tensor, kernel: tf.Tensor) -> tf.Tensor:
 
 def swish(inputs: tf.Tensor) -> tf.Tensor:
     return inputs * tf.sigmoid(inputs)
+
+
+def new_convolution(rng: np.random.Generator, name: str, width: int) -> Weights:
+    return new_dense(rng, name, 3 * width, width)
+
+
+def convolve(weights: Tensors, name: str, inputs: tf.Tensor, dilation: int = 1) -> tf.Tensor:
+    """A causal convolution of three taps over time, added to its input."""
+    steps = inputs.shape[0]
+    padded = tf.pad(inputs, [[2 * dilation, 0]] + [[0, 0]] * (len(inputs.shape) - 1))
+    taps = [padded[:steps], padded[dilation : dilation + steps], inputs]
+    return inputs + swish(dense(weights, name, tf.concat(taps, -1)))
+
+
+def time_inwards(inputs: tf.Tensor) -> tf.Tensor:
+    """From `[time, ..., width]` to `[..., time, width]`."""
+    rank = len(inputs.shape)
+    return tf.transpose(inputs, [*range(1, rank - 1), 0, rank - 1])

@@ -32,7 +32,7 @@ def fit_group(values: np.ndarray, most_lags: int) -> Fitted:
     most_lags = min(most_lags, len(steps) // (4 * size + 2)) * bool(steps.std(0).min() > 1e-4)
     coefficients, drift, whiteness = np.zeros((0, size, size)), steps.mean(0), np.nan
     if most_lags:
-        with contextlib.suppress(ValueError):  # Degenerate rows, for which the mean step stands.
+        with filters.quietly(), contextlib.suppress(ValueError):  # Degenerate rows, for which the mean step stands.
             for fit in (_several if size > 1 else _single)(steps, most_lags):
                 if is_stable(fit[0]):
                     coefficients, drift, whiteness = fit

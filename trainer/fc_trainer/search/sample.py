@@ -24,6 +24,7 @@ def take_sample(problem: Problem, view: View, end: int) -> Sample:
         values=window.values.numpy().astype(float),
         adjusted=deseasonalise(window.values, layout.season)[0].numpy().astype(float),
         first=np.where(seen.any(0), seen.argmax(0), rows - 1),
+        centre=window.centre.numpy(),
         unit=np.where(scale > 0, scale, np.maximum(np.abs(view.level), 1e-100)),
         season=layout.season,
         context=layout.context,

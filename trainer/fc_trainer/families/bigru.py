@@ -1,0 +1,19 @@
+"""A bidirectional GRU."""
+
+import numpy as np
+import tensorflow as tf
+
+from fc_trainer.families.layers import Tensors, Weights
+from fc_trainer.families.recurrent import new_recurrent, recurrent
+
+
+class BiGRU:
+    """Each step gets the forward state, the backward state, and the backward pass's summary of the whole window."""
+
+    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+        return new_recurrent(rng, "forward", "GRU", units, units) | new_recurrent(rng, "backward", "GRU", units, units)
+
+    def encode(self, weights: Tensors, inputs: tf.Tensor, block: int) -> tf.Tensor:
+        backward = recurrent(weights, "backward", "GRU", tf.gather(inputs, np.arange(inputs.shape[0])[::-1]))
+        own = tf.gather(backward, np.arange(block)[::-1])
+        return recurrent(weights, "forward", "GRU", inputs)[-block:] + own + backward[-1:]
