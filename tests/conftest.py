@@ -22,14 +22,7 @@ class Case(NamedTuple):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs an NVIDIA GPU, and skips without one")
-
-
-@pytest.fixture(scope="session")
-def tf():
-    start_tensorflow("cpu")
-    import tensorflow
-
-    return tensorflow
+    start_tensorflow()  # Before a test module imports it, so that it has the product's thread settings.
 
 
 def trained_case(folder, frame, rows, **options):

@@ -62,7 +62,7 @@ def train(
     for package in ("tensorflow", "tf2onnx", "optuna", "statsmodels"):
         if importlib.util.find_spec(package) is None:
             raise InputError(
-                f'Training needs {package}, which comes with an extra: pip install "fc-edge[train]", or ".[train]" in a checkout.'
+                f'Training needs {package}. Run pip install "fc-edge[train]", or ".[train]" in a checkout.'
             )
     problem = _read(data, horizon, options, earlier, {"targets": targets, "known": known, "past": past})
 
@@ -119,7 +119,7 @@ def _search(
 
         budget.reserve_for_export()
         stack = device == "cuda" if client is None else prepare_cluster(client, settings.device)
-        recipe = earlier and Recipe.from_dict(earlier.training["recipe"])
+        recipe = None if earlier is None else Recipe.from_dict(earlier.training["recipe"])
         with threadpool_limits(1):
             search = Search(problem, settings, budget, Journal(journal, problem, settings), recipe)
             return package(problem, settings, search.run(stack=stack, client=client))

@@ -1,6 +1,7 @@
 """The fc-train command."""
 
 import logging
+import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,4 +81,4 @@ def _print_leaderboard(trained: "Trained") -> None:
             for key, style in (("mase", ".3f"), ("share", ".0%"), ("seconds", ".1f"))
         ]
         table.add_row(name, *(text.replace("nan", "") for text in figures), row["status"].replace("done", ""))
-    Console(markup=False, highlight=False, width=None if click.get_text_stream("stdout").isatty() else 120).print(table)
+    Console(markup=False, highlight=False, width=None if sys.stdout.isatty() else 120).print(table)

@@ -11,6 +11,7 @@ from fc_runtime.frames import split_ahead
 from fc_runtime.tables import Table
 
 FEWEST_ROWS = 8
+MOST_COLUMNS, BLOCK_COLUMNS = 10_000, 500
 LARGEST = 1e150  # Beyond this a square overflows, so such a reading counts as missing.
 
 
@@ -44,7 +45,7 @@ class Problem:
 
     @cached_property
     def never_negative(self) -> np.ndarray:
-        return ~(self.values < 0).any(0)[self.modelled]
+        return np.count_nonzero(self.values < 0, axis=0)[self.modelled] == 0
 
     def rows(self, starts: np.ndarray, count: int) -> np.ndarray:
         """`[starts, count, columns]`, with NaN outside the data."""
@@ -54,10 +55,15 @@ class Problem:
         return taken
 
 
+def column_blocks(columns: int) -> list[np.ndarray]:
+    """Series are compared with the others of their block only, so that the cost stays linear in their number."""
+    return np.array_split(np.arange(columns), -(-columns // BLOCK_COLUMNS))
+
+
 def pose(
     table: Table, horizon: int, *, targets: Sequence[str] = (), known: Sequence[str] = (), past: Sequence[str] = ()
 ) -> Problem:
-    """Give each column its role. Without `targets`, every column that is not a covariate is one; with, the rest are left out."""
+    """Give each column its role. By default the targets are all the columns that are not covariates."""
     roles = [set(table.select(names).names) if names else set() for names in (targets, known, past)]
     if twice := sorted((roles[0] & roles[1]) | (roles[0] & roles[2]) | (roles[1] & roles[2])):
         raise InputError(f"{', '.join(twice)} cannot be in more than one of --targets, --known and --past.")
@@ -67,6 +73,10 @@ def pose(
             "Every column is a covariate, so there is nothing to forecast. Leave one out of --known and --past."
         )
     used = wanted | roles[1] | roles[2]
+    if len(used) > MOST_COLUMNS:
+        raise InputError(
+            f"A model takes up to {MOST_COLUMNS:,} series, not {len(used):,}. Split the file, or use --targets."
+        )
     if len(used) < len(table.names):
         table = table.select([name for name in table.names if name in used])
     given_ahead = tuple(name for name in table.names if name in roles[1])

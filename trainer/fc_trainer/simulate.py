@@ -1,4 +1,4 @@
-"""The fc-simulate command: correlated monthly series with a shifted trend and gaps, as in section 4.1 of the main paper."""
+"""The fc-simulate command: the correlated monthly series of the main paper's section 4.1."""
 
 import click
 import numpy as np

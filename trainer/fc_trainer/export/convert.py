@@ -19,7 +19,7 @@ OPSET, IR_VERSION = 17, 8
 def convert(model: Model) -> onnx.ModelProto:
     known, series = len(model.view.known), len(model.targets)
     columns = len(model.view.modelled) + known
-    shapes = {
+    shapes: dict[str, list[str | int]] = {
         "history": ["batch", "time", columns],
         "horizon": [1],
         "future": ["batch", "steps", known],

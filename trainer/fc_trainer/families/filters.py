@@ -10,6 +10,7 @@ import numpy as np
 from statsmodels.tsa.stattools import adfuller
 
 from fc_trainer.pipeline.linear import Linear
+from fc_trainer.problem import column_blocks
 
 
 class Sample(NamedTuple):
@@ -18,7 +19,6 @@ class Sample(NamedTuple):
     values: np.ndarray  # [rows, series]
     adjusted: np.ndarray  # The same without the seasonal profile.
     first: np.ndarray  # [series]: the row of the first reading
-    centre: np.ndarray
     unit: np.ndarray
     season: int
     context: int  # No filter can look further back than this.
@@ -75,6 +75,8 @@ def last_value(size: int) -> Fitted:
 
 def correlated_groups(values: np.ndarray, size: int) -> list[np.ndarray]:
     """Split the columns into groups of up to `size` that move together, none of them a sum of the others."""
+    if len(blocks := column_blocks(values.shape[1])) > 1:
+        return [block[group] for block in blocks for group in correlated_groups(values[:, block], size)]
     steps = np.diff(values, axis=0)
     steps = (steps - steps.mean(0)) / (np.linalg.norm(steps - steps.mean(0), axis=0) + 1e-9)
     free, groups = np.ones(values.shape[1], bool), []

@@ -71,7 +71,7 @@ def fit_series(series: np.ndarray, season: int, context: int, deadline: float = 
 
 
 def to_filter(fit: SARIMAX, differencing: np.ndarray, mean: float, lags: int) -> Fitted:
-    """The best linear predictor from `lags` differences. Unlike a cut-off AR(inf) form, it holds near an MA unit root."""
+    """The best linear predictor from `lags` differences. Unlike a cut-off AR form, it holds near an MA unit root."""
     covariance = arma_acovf(fit.polynomial_reduced_ar, fit.polynomial_reduced_ma, lags + 1)
     weights = solve_toeplitz(covariance[:-1], covariance[1:])
     return Fitted(_on_levels(weights, differencing), np.array([mean * (1 - weights.sum())]))

@@ -46,9 +46,9 @@ def fit_varma(values: np.ndarray, deadline: float = np.inf) -> Fitted:
         return fit_group(values, 4)
     best = min(fits, key=lambda fit: fit.aic)
     whiteness = best.test_serial_correlation("ljungbox", lags=min(10, len(steps) // 3))[:, 1, -1]
-    order = (best.model.k_ar, int(differenced.any()), best.model.k_ma)
+    chosen = (best.model.k_ar, int(differenced.any()), best.model.k_ma)
     return to_filter(best, differenced, steps.mean(0))._replace(
-        order=order, whiteness=min(1, whiteness.min() * len(whiteness))
+        order=chosen, whiteness=min(1, whiteness.min() * len(whiteness))
     )
 
 

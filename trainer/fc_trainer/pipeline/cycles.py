@@ -56,7 +56,8 @@ def cycles(window: Window, zero: tf.Tensor, layout: Layout, period: int) -> Cycl
     analogue = mean(values, weight * tf.reshape(tf.tile(likeness, [1, steps, 1]), [1, count, -1]), 0.95)
 
     parts = tf.concat([analogue, averages, robust, spread, tf.math.log(support[:, 3:] + 0.5)], 1)
-    return Cycles(*tf.split(tf.reshape(parts, [ESTIMATES + 2, steps, -1]), [ESTIMATES, 1, 1]), deviation)
+    estimates, spread, support = tf.split(tf.reshape(parts, [ESTIMATES + 2, steps, -1]), [ESTIMATES, 1, 1])
+    return Cycles(estimates, spread, support, deviation)
 
 
 def decays(rates: tuple[float, ...], length: int) -> np.ndarray:

@@ -64,7 +64,7 @@ class Linear:
         return result
 
     def _expand(self, block: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Run the recursion on symbols, to get a block of steps from one product: the rows used, the kernel, the bias."""
+        """Run the recursion on symbols, so that one product gives a block: the rows used, the kernel and the bias."""
         count, lags, size, _ = self.coefficients.shape
         active = np.flatnonzero(np.abs(self.coefficients).sum((0, 2, 3)))
         block = int(np.clip(KERNEL_NUMBERS // (count * size * size * min(lags, max(len(active), 1) * block)), 1, block))

@@ -110,7 +110,7 @@ def network_forecast(
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The shares of the networks and the point forecasters sum to one. Arrays have an entry for each modelled column."""
+    """The shares of the networks and the point forecasters sum to one. Arrays follow the modelled columns."""
 
     view: View
     networks: Sequence[tuple[Networks, float]]

@@ -64,7 +64,7 @@ class View:
         return Prepared(plain, cleaned(rows - self._effects(self._filled(plain), known, 0, context)), known)
 
     def features(self, window: Window, known: tf.Tensor | None, done: tf.Tensor | int = 0) -> Features:
-        """The features after `done` steps of a rollout, followed by the inputs that only training on the data can use."""
+        """The features after `done` steps of a rollout, then the inputs that only a tuned network can use."""
         assert self.peers is not None
         made, steps = features(window, self.layout, self.peers, self.codes), self.layout.steps
         if known is None:

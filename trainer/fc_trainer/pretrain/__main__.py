@@ -16,8 +16,8 @@ log = logging.getLogger("fc_trainer")
 
 @click.command(context_settings=SETTINGS | {"show_default": True})
 @click.option("--out", type=Path, default="models/gru-prior.npz", help="Where the weights go.")
-@click.option("--rounds", type=click.IntRange(1), default=400, help="Each takes about ten seconds on two cores.")
-@click.option("--draws", type=click.IntRange(1), default=12, help="Fresh batches of 384 series in each round.")
+@click.option("--rounds", type=click.IntRange(1), default=200, help="Each takes about 14 s of CPU time.")
+@click.option("--draws", type=click.IntRange(1), default=10, help="Fresh batches of 384 series in each round.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @plain_speaking
 def main(out: Path, rounds: int, draws: int, seed: int) -> None:

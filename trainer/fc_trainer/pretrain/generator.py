@@ -15,10 +15,18 @@ def generate(dice: Dice, rows: int, period: int) -> np.ndarray:
     noise = _noise(dice, rows, period, pattern)
     swings = _swings(dice, rows, period)
     trend = _trend(dice, rows, period) * (1 if economic or period == 1 else dice.log_uniform(0.08, 1))
+    # Physical quantities have inertia, and next to no noise from one reading to the next.
+    inert = dice.common(dice.chance(0.35 if intraday else 0.25 if period in (1, 52) else 0.06))
+    lagging = dice.remember(swings + 0.5 * noise, 0.6, max(3, period / 12))
+    lagging *= (swings.std(0) + 0.5 * noise.std(0)) / (lagging.std(0) + 1e-6)
+    chance = np.where(inert, lagging + noise * dice.maybe(0.7, 0.03, 0.3), swings + noise)
     quiet = np.where(dice.chance(0.5), dice.log_uniform(0.15, 0.7), 1)
-    movement, trend = pattern + quiet * (swings + noise), trend * np.sqrt(quiet)
+    movement, trend = pattern + quiet * chance, trend * np.sqrt(quiet)
     traded = dice.common(dice.chance({1: 0.3, 5: 0.4, 7: 0.06}.get(period, 0.025)))
-    return _observe(dice, np.where(traded, 0.01 * noise, movement), np.where(traded, _price(dice, rows), trend), period)
+    movement, trend = np.where(traded, 0.01 * noise, movement), np.where(traded, _price(dice, rows), trend)
+    values = _observe(dice, movement, trend, period)
+    gated = dice.common(dice.chance(0.12 if intraday else 0.08 if period == 52 else 0.02)) & (pattern.std(0) > 0)
+    return np.where(gated, _gate(dice, pattern, chance + trend), values) if gated.any() else values
 
 
 def damage(rng: np.random.Generator, history: np.ndarray) -> np.ndarray:
@@ -27,7 +35,7 @@ def damage(rng: np.random.Generator, history: np.ndarray) -> np.ndarray:
     age = np.arange(rows)[::-1, None]
 
     def some(probability: float) -> np.ndarray:
-        return rng.random(count) < probability
+        return np.less(rng.random(count), probability)
 
     def lengths(longest: float) -> np.ndarray:
         return np.exp(rng.uniform(0, np.log(longest), count))
@@ -41,6 +49,17 @@ def damage(rng: np.random.Generator, history: np.ndarray) -> np.ndarray:
         lost |= some(0.1) & (age >= end) & (age < end + lengths(max(2, min(rows / 3, 100))))
     lost |= some(0.06) & (age > rows * rng.uniform(0.1, 1, count) + 3)
     return np.where(lost, np.nan, damaged)
+
+
+def _gate(dice: Dice, pattern: np.ndarray, weather: np.ndarray) -> np.ndarray:
+    """Nothing, or little, outside the season's hours; within them a size that the weather sets, as with sunshine."""
+    low, middle = np.quantile(pattern[-600:], [0.1, 0.6], axis=0)
+    shape = np.maximum(pattern - low - dice.uniform(0, 1) * (middle - low), 0) + dice.maybe(
+        0.5, 0.01, 0.3
+    ) * pattern.std(0)
+    weather = ((weather - weather.mean(0)) / (weather.std(0) + 1e-6)).clip(-5, 5)
+    capped = 1 / (1 + np.exp(-weather * dice.log_uniform(0.5, 2) - dice.uniform(0, 2)))
+    return shape * np.where(dice.chance(0.5), capped, np.exp(weather * dice.log_uniform(0.1, 0.7)))
 
 
 def _price(dice: Dice, rows: int) -> np.ndarray:

@@ -21,7 +21,7 @@ from fc_trainer.pretrain.examples import draw
 UNITS = 64
 BATCH = 128
 RATE = 4e-3
-REUSE = 3  # Making an example costs more than learning from it, so each one serves this many rounds.
+REUSE = 4  # Making an example costs more than learning from it, so each one serves this many rounds.
 
 
 def pretrain(*, rounds: int, draws: int, seed: int, checkpoint: Path, report: Callable[[int, float], None]) -> Weights:

@@ -31,9 +31,10 @@ def fill_bank(problem: Problem, view: View, cutoff: int, size: int) -> Bank:
     """About `size` examples. Where there are more to be had, recent origins are likelier to be kept."""
     layout, series = view.layout, len(view.modelled)
     seen = np.flatnonzero(np.isfinite(problem.values[:, problem.modelled]).any(1))
-    origins = seen[min(max(2 * layout.season, 12), np.searchsorted(seen, cutoff) // 2) :]
+    before = int(np.searchsorted(seen, cutoff))
+    origins = seen[min(max(2 * layout.season, 12), before // 2) :]
     if len(origins) > (count := max(size // series, FEWEST_ORIGINS)):
-        age = np.arange(len(origins), 0, -1) + max(len(seen) - np.searchsorted(seen, cutoff), layout.context / 4)
+        age = np.arange(len(origins), 0, -1) + max(len(seen) - before, layout.context / 4)
         keys = np.random.default_rng(0).exponential(size=len(origins)) * age
         origins = np.union1d(origins[np.argpartition(keys, count)[:count]], [max(origins[0], cutoff - layout.block)])
 

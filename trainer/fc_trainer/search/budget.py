@@ -25,7 +25,7 @@ class Budget:
         return 0.0 if self.interrupted else max(0.0, self.seconds - self.reserved - self.elapsed)
 
     def reserve_for_export(self) -> None:
-        """Converting a graph is Python work, like the imports that have just ended, so they tell the machine's speed."""
+        """Converting a graph is Python work like the imports just done, so they tell how long it will take."""
         self.reserved += min(max(0.6 * self.elapsed, 2.5), 5.0)
 
     def spent(self) -> bool:

@@ -58,7 +58,7 @@ def _fitted(
 
     def losses(levels: list[int], sized: np.ndarray) -> np.ndarray:
         """`[factors, steps]`"""
-        chosen = np.array(LEVELS)[levels]
+        chosen = [LEVELS[level] for level in levels]
         bands = (np.maximum(median[..., None] + sized[..., levels] * factor, floor) for factor in np.exp(LOG_FACTORS))
         return np.array([(quantile_loss(actual, band, chosen) * validation.importance).sum((1, 2)) for band in bands])
 

@@ -14,7 +14,7 @@ class Candidate:
     name: str
     family: str
     member: Networks | PointForecaster | None = None
-    forecast: np.ndarray | None = None  # On the validation windows. Only the few best trials keep these two.
+    forecast: np.ndarray = field(default_factory=lambda: np.empty(0))  # On the validation windows.
     score: float = np.inf
     seconds: float = 0.0
     parameters: int = 0
@@ -22,6 +22,10 @@ class Candidate:
     plan: Plan | None = None
     searched: dict[str, Any] = field(default_factory=dict)  # The values that Optuna drew.
     share: float = 0.0
+
+    def forget(self) -> None:
+        """Keep the score alone, since a long search cannot keep every network."""
+        self.member, self.forecast = None, np.empty(0)
 
     def row(self) -> dict[str, Any]:
         return {

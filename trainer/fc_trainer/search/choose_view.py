@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fc_trainer.devices import in_parallel
+from fc_trainer.pipeline.drivers import Effects
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.model import Networks
 from fc_trainer.pipeline.network import widen
@@ -21,6 +22,10 @@ BURDEN = {"covariates": -1.0, "leaders": 0.7}
 
 def the_prior(view: View) -> Networks:
     return Networks("gru", [widen(load_prior(), view.width)])
+
+
+def _driven(view: View, kind: str, effects: Effects) -> View:
+    return replace(view, covariates=effects) if kind == "covariates" else replace(view, leaders=effects)
 
 
 def choose_view(validation: Validation, layouts: Sequence[Layout]) -> tuple[Windows, np.ndarray]:
@@ -40,12 +45,12 @@ def choose_view(validation: Validation, layouts: Sequence[Layout]) -> tuple[Wind
         view = windows.view
         if (effects := find(problem, view, cutoff)) is None:
             continue
-        driven = tried(with_peers(problem, replace(view, **{kind: effects}), cutoff))
+        driven = tried(with_peers(problem, _driven(view, kind, effects), cutoff))
         gain = validation.by_series(np.abs(forecast - validation.actual) - np.abs(driven[1] - validation.actual))
         luck = validation.by_series(np.abs(forecast - driven[1])) / np.sqrt(validation.independent)
         earned = ~(gain < BURDEN[kind] * luck) if BURDEN[kind] < 0 else gain > BURDEN[kind] * luck
         if (earned | ~effects.coefficient.any(1)).all():
             windows, forecast = driven
         elif (kept := effects.keeping(earned)) is not None:
-            windows, forecast = tried(with_peers(problem, replace(view, **{kind: kept}), cutoff))
+            windows, forecast = tried(with_peers(problem, _driven(view, kind, kept), cutoff))
     return windows, forecast

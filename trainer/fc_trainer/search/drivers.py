@@ -13,7 +13,7 @@ from scipy.stats import norm
 from fc_runtime.metrics import mean_over
 from fc_trainer.pipeline.drivers import Effects
 from fc_trainer.pipeline.view import View
-from fc_trainer.problem import Problem
+from fc_trainer.problem import Problem, column_blocks
 
 ROWS = 3000
 MOST_LEADERS, MOST_COVARIATE_TERMS = 4, 24
@@ -44,30 +44,38 @@ def find_leaders(problem: Problem, view: View, end: int) -> Effects | None:
         return None
     adjusted = _without_season(modelled, view)
     surprises = np.stack([_surprises(column, view) for column in adjusted.T], 1).astype(np.float32)
-    together = np.abs(surprises.T @ surprises)
-    best, best_lag = np.zeros((series, series), np.float32), np.zeros((series, series), int)
-    for lag in range(1, longest + 1):
-        strength = np.abs(surprises[lag:].T @ surprises[:-lag])  # [follower, leader]
-        np.copyto(best_lag, lag, where=strength > best)
-        np.maximum(best, strength, out=best)
     doubt = norm.isf(0.005 / (series * longest))
-    best *= (best > max(0.15, doubt / np.sqrt(len(values)))) & (best > 0.5 * together)
+    links = [link for block in column_blocks(series) for link in _links(surprises[:, block], block, longest, doubt)]
 
     sources = _filled(_without_season(values[:, view.modelled], view))
     terms: list[list[Term]] = [[] for _ in range(series)]
     leads, follows = np.zeros(series, bool), np.zeros(series, bool)
     # The clearest links to targets come first, and settle who leads.
-    for follower in sorted(problem.targets, key=lambda each: -best[each].max()):
-        offered = [
-            each for each in np.argsort(-best[follower] * ~follows)[:3] if best[follower, each] and not follows[each]
-        ]
+    for follower in sorted(problem.targets, key=lambda each: -links[each][0][2] if links[each] else 0):
+        offered = [(source, lag) for source, lag, _ in links[follower] if not follows[source]][:3]
         if offered and not leads[follower]:
-            near = [(each, lag) for each in offered for lag in best_lag[follower, each] + np.arange(-2, 3) if lag > 0]
+            near = [(source, lag + shift) for source, lag in offered for shift in range(-2, 3) if lag + shift > 0]
             candidates = [(source, lag, doubt) for source, lag in near]
             terms[follower] = _select(adjusted[:, follower], sources, candidates, view, MOST_LEADERS)
             follows[follower] = bool(terms[follower])
             leads[[source for source, _, _ in terms[follower]]] = True
     return _effects(terms)
+
+
+def _links(surprises: np.ndarray, columns: np.ndarray, longest: int, doubt: float) -> list[list[Term]]:
+    """For each column, the others whose surprises foretell its own, each with its best lag and that correlation."""
+    best, best_lag = np.zeros((len(columns),) * 2, np.float32), np.zeros((len(columns),) * 2, int)
+    for lag in range(1, longest + 1):
+        strength = np.abs(surprises[lag:].T @ surprises[:-lag])  # [follower, leader]
+        np.copyto(best_lag, lag, where=strength > best)
+        np.maximum(best, strength, out=best)
+    # A link far weaker than the one within a row is an echo of that.
+    best *= (best > max(0.15, doubt / np.sqrt(len(surprises)))) & (best > 0.5 * np.abs(surprises.T @ surprises))
+    np.fill_diagonal(best, 0)
+    return [
+        [(columns[source], lags[source], row[source]) for source in np.argsort(-row)[:8] if row[source]]
+        for row, lags in zip(best, best_lag, strict=True)
+    ]
 
 
 def _select(

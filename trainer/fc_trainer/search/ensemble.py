@@ -14,10 +14,10 @@ from fc_trainer.search.candidates import Candidate
 from fc_trainer.search.recipe import Recipe
 from fc_trainer.search.space import Plan
 from fc_trainer.search.validation import Validation, Windows
-from fc_trainer.settings import Settings
+from fc_trainer.settings import NETWORK_FAMILIES, Settings
 
-CAUTION = 1.0
-OUTSIDER = 0.02  # The default share of a member that does not come from the prior.
+CAUTION = 1.5
+OUTSIDER = 0.015  # The default share of a member that does not come from the prior.
 LEAST_SHARE = 0.1  # Below this, such a member is not worth its size and its time.
 MOST_PARAMETERS = 190_000  # With the graph and VAR, this keeps a file under 1 MB.
 
@@ -42,7 +42,7 @@ class Ensemble:
             trained = [
                 replace(each, member=_merged(self.tuned), share=each.share * gain) for each in leading
             ] + self.others
-            members = refit([(each.plan, each.member) for each in trained])
+            members = refit([(each.plan, _merged([each])) for each in trained if each.plan])
             trained = [replace(each, member=member) for each, member in zip(trained, members, strict=True)]
         kin = self.prior + trained[: len(trained) - len(self.others)]
         teams = [kin] * bool(kin) + [[each] for each in trained[len(trained) - len(self.others) :]]
@@ -50,10 +50,10 @@ class Ensemble:
 
     def forecast(self, windows: Windows) -> tuple[np.ndarray, np.ndarray | None]:
         """The median on the validation windows, and its offsets if there is a network to give them."""
-        median, offsets = sum(each.forecast * each.share for each in self.points), None
+        median, offsets = np.sum([each.forecast * each.share for each in self.points], 0), None
         if networks := self.networks():
             theirs, offsets = windows.of_networks(networks)
-            median += theirs * sum(share for _, share in networks)
+            median = median + theirs * sum(share for _, share in networks)
         return median, offsets
 
 
@@ -61,15 +61,13 @@ def choose_ensemble(
     validation: Validation, candidates: Sequence[Candidate], settings: Settings, recipe: Recipe | None
 ) -> Ensemble:
     """Give each candidate its share."""
-    usable = [each for each in candidates if each.forecast is not None and np.isfinite(each.score)]
+    usable = [each for each in candidates if each.member is not None and np.isfinite(each.score)]
     if recipe:
         planned = iter(recipe.plan_shares)
         for each in candidates:
             each.share = (next(planned) if each.plan else recipe.shares.get(each.family, 0)) * (each in usable)
     if not recipe or not _share(usable):
-        allowed = settings.family or [
-            each.family for each in usable if settings.is_open or isinstance(each.member, Networks)
-        ]
+        allowed = settings.family or (NETWORK_FAMILIES if not settings.is_open else [each.family for each in usable])
         if not (usable := [each for each in usable if each.family in allowed]):
             raise InputError("No candidate of the kind asked for could be trained on this data. Try another --family.")
         _weigh(validation, usable)

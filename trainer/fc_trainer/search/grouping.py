@@ -15,7 +15,7 @@ def find_groups(grouping: str, sample: Sample, seed: int) -> list[np.ndarray]:
     if grouping == "separate":
         labels = np.arange(len(curves))
     elif grouping == "joint" or len(curves) < 3:
-        labels = np.zeros(len(curves))
+        labels = np.zeros(len(curves), int)
     else:
         with warnings.catch_warnings(action="ignore"):  # Of series that are copies of each other.
             labels = {"kmeans": _kmeans, "optics": _optics, "som": _som}[grouping](curves, seed)

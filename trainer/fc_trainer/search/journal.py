@@ -59,7 +59,7 @@ class Journal:
     def save(self, done: list[Candidate]) -> None:
         if self.path is None:
             return
-        entries, arrays = [], {}
+        entries, arrays = [], dict[str, np.ndarray]()
         for index, each in enumerate(done):
             entry = {name: getattr(each, name) for name in PLAIN_FIELDS} | {"plan": each.plan and asdict(each.plan)}
             if isinstance(each.member, Networks):

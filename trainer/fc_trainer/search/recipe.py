@@ -14,6 +14,7 @@ class Recipe:
     plans: list[Plan]
     plan_shares: list[float]
     shares: dict[str, float]  # Of the members that need no plan, by family. "gru" is the prior as it is.
+    designs: list[dict[str, Any]]  # The paper preset's winner.
 
     @classmethod
     def of(cls, seasons: tuple[int, ...], candidates: Sequence[Candidate]) -> "Recipe":
@@ -22,13 +23,15 @@ class Recipe:
             [each.plan for each in used if each.plan],
             [float(each.share) for each in used if each.plan],
         )
-        return cls(seasons, plans, plan_shares, {each.family: float(each.share) for each in used if not each.plan})
+        shares = {each.family: float(each.share) for each in used if not each.plan}
+        return cls(
+            seasons, plans, plan_shares, shares, [each.searched for each in used if each.searched and not each.plan]
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Recipe":
-        return cls(
-            tuple(saved["seasons"]), [Plan(**plan) for plan in saved["plans"]], saved["plan_shares"], saved["shares"]
-        )
+        plans = [Plan(**plan) for plan in saved["plans"]]
+        return cls(tuple(saved["seasons"]), plans, saved["plan_shares"], saved["shares"], saved["designs"])

@@ -3,7 +3,6 @@
 import functools
 import logging
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,15 +10,16 @@ import numpy as np
 import tensorflow as tf
 
 from fc_trainer.families import LINEAR
+from fc_trainer.paper.grid import designs, refit_paper, search_grid
+from fc_trainer.paper.network import Design, PaperNetwork
 from fc_trainer.pipeline.layout import LONGEST_BLOCK, Layout
-from fc_trainer.pipeline.linear import Linear
 from fc_trainer.pipeline.model import Model, Networks, PointForecaster, normal_offsets
 from fc_trainer.problem import Problem
 from fc_trainer.search.budget import Budget
 from fc_trainer.search.calibrate import calibrate_networks, calibrate_points
 from fc_trainer.search.candidates import Candidate
 from fc_trainer.search.choose_view import choose_view, the_prior
-from fc_trainer.search.ensemble import Ensemble, choose_ensemble
+from fc_trainer.search.ensemble import choose_ensemble
 from fc_trainer.search.execution import Lesson, Workers
 from fc_trainer.search.grouping import find_groups
 from fc_trainer.search.journal import Journal
@@ -28,7 +28,7 @@ from fc_trainer.search.sample import take_sample
 from fc_trainer.search.seasons import season_choices
 from fc_trainer.search.space import WIDEN_AFTER, Space
 from fc_trainer.search.trials import Trials
-from fc_trainer.search.validation import Validation, Windows
+from fc_trainer.search.validation import Validation
 from fc_trainer.search.views import fit_view
 from fc_trainer.settings import DEFAULT_SECONDS, LINEAR_FAMILIES, Settings
 
@@ -85,9 +85,9 @@ class Search:
         ensemble = choose_ensemble(validation, candidates, self.settings, self.recipe)
 
         median, offsets = ensemble.forecast(self.windows)
-        error, calibration = calibrate_points(validation, median) if offsets is None else (None, None)
         baseline_error, baseline_calibration = calibrate_points(validation, var.forecast)
         if offsets is None:
+            error, calibration = calibrate_points(validation, median)
             offsets = normal_offsets(error).numpy()
         else:
             error, calibration = baseline_error, calibrate_networks(validation, self.view.layout, median, offsets)
@@ -101,7 +101,12 @@ class Search:
         sample = take_sample(self.problem, view, rows)
         refitted = functools.cache(lambda family: LINEAR[family](sample, self.linear_seconds))
         networks = ensemble.networks(None if self.trials is None or self.budget.spent() else self.trials.refit)
-        points = [(refitted(each.family), each.share) for each in ensemble.points]
+        points: list[tuple[PointForecaster, float]] = []
+        for each in ensemble.points:
+            if isinstance(each.member, PaperNetwork):
+                points.append((refit_paper(self.windows, each.member, self.settings.seed, self.budget), each.share))
+            else:
+                points.append((refitted(each.family), each.share))
         model = Model(
             view=view,
             networks=networks,
@@ -114,9 +119,10 @@ class Search:
             never_negative=self.problem.never_negative,
             targets=self.problem.targets,
         )
+        used: list[tuple[Networks | PointForecaster, float]] = [*networks, *points]
         members = [
             {"family": each.family, "share": round(float(share), 4), "parameters": each.parameters, **each.details}
-            for each, share in (*networks, *points)
+            for each, share in used
         ]
         forecasts = {"model": median, "var": var.forecast, "seasonal-naive": naive.forecast}
         recipe = Recipe.of(self.view.layout.seasons, candidates)
@@ -144,6 +150,10 @@ class Search:
 
     def _network_candidates(self, stack: bool, client: Any) -> list[Candidate]:
         settings, budget, problem = self.settings, self.budget, self.problem
+        if settings.preset == "paper":
+            grid = designs(settings.family or ("gru", "lstm"), settings.seed)[: settings.trials or None]
+            grid = [Design(**design) for design in self.recipe.designs] if self.recipe else grid
+            return search_grid(self.windows, grid, settings.seed, budget)
         plans = self.recipe.plans if self.recipe else None
         optional = settings.uses_prior and (budget.left < 6 or settings.trials == 0)
         if optional or plans == [] or (settings.family and not settings.networks):
@@ -168,6 +178,6 @@ class Search:
         )
         done = self.trials.search(space, max(int(min(count, 1e6)), 1), SEARCH_SHARE * budget.left, self.journal)
         for each in done:
-            if isinstance(each.member, Networks) and each.forecast is None:
+            if isinstance(each.member, Networks) and not each.forecast.size:
                 each.forecast = self.windows.of_networks([(each.member, 1)])[0]
         return done

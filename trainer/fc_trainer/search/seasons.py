@@ -41,7 +41,7 @@ def _explained(period: int, expected: list[int]) -> bool:
 
 
 def _autocorrelation(values: np.ndarray) -> np.ndarray:
-    """`[2, lags]`, averaged over the columns: of the levels, where smooth seasons show, and of the steps, for sharp ones."""
+    """`[2, lags]`, over all columns: of the levels, for smooth seasons, and of the steps, for sharp ones."""
     filled = pd.DataFrame(values).interpolate(limit_direction="both").fillna(0).to_numpy()
     filled = np.clip(filled, *np.quantile(filled, [0.005, 0.995], axis=0, method="nearest"))
     levels = detrend(filled - filled[0], axis=0)

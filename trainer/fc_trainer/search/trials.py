@@ -161,7 +161,7 @@ def _forget_the_worst(done: list[Candidate]) -> None:
         alike = [each for each in done if each.plan and each.plan.prior == prior]
         for place, each in enumerate(sorted(alike, key=lambda each: (each.status != "done", each.score))):
             if place >= KEPT or each.status != "done":
-                each.member = each.forecast = None
+                each.forget()
 
 
 class _Replay(optuna.samplers.RandomSampler):

@@ -1,0 +1,67 @@
+"""Every family, strategy and grouping, from the data to the file."""
+
+import numpy as np
+import onnx
+import pandas as pd
+import pytest
+
+from fc_trainer import train
+from fc_trainer.families import LINEAR, NETWORKS
+from fc_trainer.paper.grid import designs
+from fc_trainer.settings import CHOICES, LINEAR_FAMILIES, NETWORK_FAMILIES
+
+CASES = [
+    ({"family": "gru", "strategy": "recursive"}, ["GRU"]),
+    ({"family": "lstm", "grouping": "joint"}, ["LSTM"]),
+    ({"family": "bigru", "grouping": "shared", "strategy": "direct"}, ["GRU"] * 2),
+    ({"family": "rnn", "grouping": "separate"}, ["RNN"] * 6),
+    ({"family": "mlp", "grouping": "kmeans"}, []),
+    ({"family": "cnn", "grouping": "som"}, []),
+    ({"family": "cnn-gru", "grouping": "optics"}, ["GRU"] * 2),
+    ({"family": "encoder-decoder"}, ["GRU"] * 2),
+    ({"family": "var"}, []),
+    ({"family": "varima", "time_limit": 10}, []),
+    ({"family": "sarima", "time_limit": 10}, []),
+    ({"family": "gru", "preset": "paper"}, ["GRU"]),
+]
+
+
+@pytest.fixture(scope="module")
+def weekly_pattern():
+    """Six noisy daily series of two shapes."""
+    rng, day = np.random.default_rng(0), np.arange(157)[:, None]
+    exact = 50 + 10 * np.sin(2 * np.pi * day / 7 + [0, 0, 0, 3, 3, 3]) + 5 * np.arange(6)
+    return pd.DataFrame(
+        exact + rng.standard_normal(exact.shape), pd.date_range("2024-01-01", periods=157), list("abcdef")
+    )
+
+
+def operators(graph):
+    for node in graph.node:
+        yield node.op_type
+        for attribute in node.attribute:
+            yield from operators(attribute.g)
+
+
+@pytest.mark.parametrize(("options", "recurrent"), CASES, ids=["-".join(map(str, case[0].values())) for case in CASES])
+def test_what_is_named_is_exported_and_forecasts_near_the_noise(weekly_pattern, options, recurrent):
+    model = train(weekly_pattern[:150], horizon=7, trials=1, **options)
+    assert {member["family"] for member in model.card.members} == {options["family"]}
+    assert np.abs(model.predict(weekly_pattern[:150].to_numpy()) - weekly_pattern[150:].to_numpy()).mean() < 1.6
+    graph = onnx.load_from_string(model.data)
+    onnx.checker.check_model(graph)
+    assert [name for name in operators(graph.graph) if name in ("GRU", "LSTM", "RNN")] == recurrent
+    if options["family"] in LINEAR_FAMILIES:
+        assert 0 <= model.card.members[0]["white_residuals"] <= 1
+
+
+def test_the_cases_the_options_and_the_registry_agree():
+    assert set(NETWORKS) == set(NETWORK_FAMILIES)
+    assert set(LINEAR) == {*LINEAR_FAMILIES, "seasonal-naive"}
+    for option, values in {"family": NETWORK_FAMILIES + LINEAR_FAMILIES, **CHOICES}.items():
+        assert option == "device" or {case[0].get(option) for case in CASES} >= set(values) - {"auto"}
+
+
+def test_the_paper_grid_has_every_design_once():
+    grid = designs(("gru", "lstm"), seed=3)
+    assert len(grid) == len(set(grid)) == 2 * 2 * 3 * 5 * 2 * 4 * 4 * 3

@@ -1,0 +1,154 @@
+"""The search: repeatable, resumable, interruptible, and the same wherever it runs."""
+
+import contextlib
+import logging
+import os
+import signal
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+from fc_runtime import Forecaster
+from fc_runtime.tables import read_table
+from fc_trainer import optimiser, train
+from fc_trainer.pipeline.layout import Layout
+from fc_trainer.pipeline.network import new_network, widen
+from fc_trainer.problem import pose
+from fc_trainer.search import journal, trials
+from fc_trainer.search.bank import fill_bank
+from fc_trainer.search.ensemble import blend
+from fc_trainer.search.fit import Run, advance
+from fc_trainer.search.validation import Validation
+from fc_trainer.search.views import fit_view
+
+OPTIONS = {"horizon": 12, "trials": 6, "seed": 5}
+
+
+@pytest.fixture(scope="module")
+def whole(monthly):
+    return train(monthly.data, **OPTIONS)
+
+
+def scores(trained):
+    return trained.leaderboard.drop(columns="seconds")
+
+
+@contextlib.contextmanager
+def after_the_first_round(monkeypatch, action):
+    save, actions = journal.Journal.save, [action]
+
+    def save_and_act(self, done):
+        save(self, done)
+        while actions:
+            actions.pop()()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal.Journal, "save", save_and_act)
+        yield
+
+
+def test_the_leaderboard_has_every_trial_the_baselines_and_some_stopped_early(whole):
+    board = whole.leaderboard.set_index("model")
+    assert len(board) == 6 + 4
+    assert (board["status"] == "stopped early").sum() == 3
+    assert board.loc["the exported ensemble", "mase"] < board.loc["seasonal-naive", "mase"]
+    assert board.loc["var", "mase"] == pytest.approx(whole.card.validation["var_mase"], abs=1e-5)
+    assert board["share"][1:].sum() == pytest.approx(1, abs=0.01)
+    assert len(whole.data) < 1_000_000
+
+
+def test_a_search_that_dies_resumes_and_ends_in_the_very_same_file(monthly, whole, tmp_path, monkeypatch, caplog):
+    def die():
+        raise SystemExit
+
+    out = tmp_path / "model.onnx"
+    out.write_bytes(b"the old model")
+    with after_the_first_round(monkeypatch, die), pytest.raises(SystemExit):
+        train(monthly.data, out=out, **OPTIONS)
+    assert out.read_bytes() == b"the old model"
+    monkeypatch.setattr(logging.getLogger("fc_trainer"), "propagate", True)
+    with caplog.at_level(logging.INFO, "fc_trainer"):
+        train(monthly.data, out=out, **OPTIONS)
+    assert "Resuming from the 4 finished trials" in caplog.text
+    assert out.read_bytes() == whole.data
+    assert list(tmp_path.iterdir()) == [out]
+
+
+def test_ctrl_c_exports_the_best_so_far(monthly, tmp_path, monkeypatch):
+    with after_the_first_round(monkeypatch, lambda: signal.raise_signal(signal.SIGINT)):
+        trained = train(monthly.data, horizon=12, trials=1000, out=tmp_path / "model.onnx")
+    assert len(trained.leaderboard) == 4 + 4
+    assert len(Forecaster.load(tmp_path / "model.onnx").predict(monthly.data)) == 36
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_cluster_gives_the_same_leaderboard_though_a_worker_is_killed(monthly, whole, monkeypatch):
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(**settings, scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"}) as cluster:
+        victim = cluster.workers[0].pid
+        with after_the_first_round(monkeypatch, lambda: os.kill(victim, signal.SIGKILL)):
+            remote = train(monthly.data, scheduler=cluster.scheduler_address, **OPTIONS)
+    pd.testing.assert_frame_equal(scores(remote), scores(whole), rtol=1e-4)
+
+
+def test_a_candidate_that_diverges_is_recorded_and_skipped(monthly, monkeypatch):
+    def poisoned(*arguments):
+        return {name: weight * np.nan for name, weight in new_network(*arguments).items()}
+
+    monkeypatch.setattr(trials, "new_network", poisoned)
+    trained = train(monthly.data, horizon=12, trials=5)
+    assert (trained.leaderboard["status"] == "failed: diverged").sum() == 1
+    assert not trained.run(monthly.frame.iloc[:96, 1:]).fallback.any()
+
+
+def test_a_limit_too_short_for_training_still_gives_a_model(monthly):
+    trained = train(monthly.data, horizon=12, time_limit=0.01)
+    assert len(trained.leaderboard) == 4
+    assert trained.card.validation["mase"] < trained.card.validation["seasonal_naive_mase"]
+
+
+def test_a_refit_keeps_the_settings_and_learns_the_newer_rows(monthly, whole, tmp_path):
+    whole.save(tmp_path / "model.onnx")
+    newer = monthly.frame[["date", "online", "north", "south"]].assign(extra=1.0)
+    refitted = train(newer, refit=tmp_path / "model.onnx", out=tmp_path / "model.onnx")
+    assert refitted.card.training["recipe"] == whole.card.training["recipe"] | {
+        "plan_shares": pytest.approx(whole.card.training["recipe"]["plan_shares"]),
+        "shares": pytest.approx(whole.card.training["recipe"]["shares"]),
+    }
+    assert (refitted.card.columns, refitted.card.horizon) == (whole.card.columns, 12)
+    assert Forecaster.load(tmp_path / "model.onnx").card.training["last_time"] == "2025-12-01"
+
+
+def runs_on(values, cutoff):
+    problem = pose(read_table(pd.DataFrame(values, columns=list("ab"))), 8)
+    view = fit_view(problem, Layout((), 8), cutoff)
+    weights = widen(new_network(np.random.default_rng(0), "gru", 8, view.layout), view.width)
+    runs = [
+        Run("gru", optimiser.start(weights), np.random.default_rng(steps), 0.01, steps, cutoff) for steps in (20, 5)
+    ]
+    return runs, fill_bank(problem, view, cutoff, 1000)
+
+
+def test_stacked_runs_train_as_lone_ones_do_and_none_learns_from_the_validation_rows():
+    values = np.random.default_rng(0).standard_normal((80, 2)).cumsum(0)
+    together, bank = runs_on(values, 60)
+    advance(together, bank, 1.0)
+    values[60:] = -values[60:]
+    apart, bank = runs_on(values, 60)
+    for stacked, alone in zip(together, apart, strict=True):
+        start = alone.weights["mix.kernel"]
+        advance([alone], bank, 1.0)
+        assert np.abs(alone.weights["mix.kernel"] - start).max() > 0.01
+        np.testing.assert_allclose(stacked.weights["mix.kernel"], alone.weights["mix.kernel"], atol=2e-4)
+
+
+@pytest.mark.parametrize(("rows", "least", "most"), [(36, 0, 0.1), (3000, 0.6, 1)])
+def test_a_better_outsider_earns_its_share_only_with_evidence(rows, least, most):
+    rng = np.random.default_rng(0)
+    validation = Validation(
+        pose(read_table(pd.DataFrame(rng.standard_normal((rows, 3)), columns=list("abc"))), 12), 1, 12
+    )
+    default, outsider = np.full(validation.actual.shape, 0.8), np.zeros(validation.actual.shape)
+    assert least < blend(validation, [default, outsider], [1, 0.015])[1] < most
