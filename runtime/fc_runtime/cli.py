@@ -1,12 +1,13 @@
 """The fc-predict command."""
 
+import sys
 from typing import Any
 
 import click
 
-from fc_runtime.commands import SETTINGS, listed, plain_speaking, reading_options
+from fc_runtime.commands import READING, SETTINGS, listed, plain_speaking, reading_options
 from fc_runtime.errors import InputError
-from fc_runtime.files import check_output
+from fc_runtime.files import check_output, write_atomically
 from fc_runtime.forecaster import Forecaster
 from fc_runtime.model_file import read_model
 from fc_runtime.session import DEVICES
@@ -15,8 +16,22 @@ EXAMPLES = """\b
 Examples:
   fc-predict model.onnx sales.csv
   fc-predict model.onnx sales.csv --horizon 6 --quantiles 0.05,0.95 --out forecast.xlsx
+  fc-predict model.onnx sales.csv --compare --plot forecast.png
+  fc-predict model.onnx sales.csv --future promotions.csv
+  fc-predict model.onnx sales.csv --backtest 3
+  fc-predict model.onnx sensors.csv --anomalies
+  read-sensors | fc-predict model.onnx sensors.csv --stream --state sensors.state
   fc-predict model.onnx --info
 """
+# The flags that choose what the command does, each with the flags that it takes. The last is the default.
+READING_FLAGS = {name.replace("-", "_") for name in READING}
+TASKS = {
+    "info": {"format"},
+    "stream": {"horizon", "quantiles", "compare", "state", "format", *READING_FLAGS},
+    "backtest": {"horizon", "quantiles", "compare", "out", "format", *READING_FLAGS},
+    "anomalies": {"out", "format", *READING_FLAGS},
+    "forecast": {"horizon", "quantiles", "compare", "future", "wide", "plot", "out", "format", *READING_FLAGS},
+}
 
 
 @click.command(context_settings=SETTINGS, epilog=EXAMPLES)
@@ -28,38 +43,97 @@ Examples:
 @click.option("--compare", is_flag=True, help="Add the VAR forecast.")
 @click.option("--wide", is_flag=True, help="A row for each step and a column for each series.")
 @click.option("--out", metavar="FILE", help="Write to this .csv, .json or .xlsx file, not to stdout.")
-@click.option("--format", type=click.Choice(["csv", "json", "xlsx"]), help="The format of the result.")
+@click.option(
+    "--format", type=click.Choice(["csv", "json", "xlsx"]), help="The default is CSV, or a table in a terminal."
+)
+@click.option("--plot", metavar="FILE", help="Also draw the forecast in this .png or .svg file.")
+@click.option("--backtest", type=int, metavar="WINDOWS", help="Measure the errors on so many last horizons of DATA.")
+@click.option("--anomalies", is_flag=True, help="List the spikes and the shifts of level in DATA.")
+@click.option("--stream", is_flag=True, help="Answer each CSV or JSON row on stdin with a JSON line. DATA is optional.")
+@click.option("--state", metavar="FILE", help="Keep the stream's place in this file, to carry on after a restart.")
 @click.option("--device", type=click.Choice(DEVICES), default="auto", help="Where the model runs.")
 @click.option("--info", is_flag=True, help="Print the model's card as JSON.")
 @reading_options
 @plain_speaking
-def main(
-    model: str,
-    device: str,
-    info: bool,
-    data: str | None = None,
-    out: str | None = None,
-    format: str | None = None,
-    quantiles: tuple[str, ...] | None = None,
-    **options: Any,
-) -> None:
+def main(model: str, device: str, data: str | None = None, **flags: Any) -> None:
     """Forecast the rows that follow DATA (a file, or - for stdin) with a MODEL from fc-train."""
-    if info:
+    options = {name: value for name, value in flags.items() if value is not False}
+    task = _task(options)
+    if task == "info":
         click.echo(read_model(model)[1].to_json(indent=2))
         return
-    if data is None:
-        raise InputError("Name the file that holds the history: fc-predict MODEL DATA, with - for stdin.")
-    if out is not None:
-        check_output(out, [model, data, options.get("future")])
+    _check_paths(task, model, data, options)
+    if "quantiles" in options:
+        options["quantiles"] = _levels(options["quantiles"])
+    out, format = options.pop("out", None), options.pop("format", None)
     forecaster = Forecaster.load(model, device=device)
+    if task == "stream":
+        from fc_runtime.stream import Stream, serve
+
+        with Stream(forecaster, None if data == "-" else data, **options) as stream:
+            serve(stream, sys.stdin.buffer, sys.stdout)
+    else:
+        _show(_result(task, forecaster, str(data), options), forecaster, out, format)
+
+
+def _task(options: dict[str, Any]) -> str:
+    """What the flags ask for. A flag that only chooses the task is taken out of `options`."""
+    task = next(name for name in TASKS if name in options or name == "forecast")
+    if task == "stream":
+        options.pop("anomalies", None)  # A stream always reports them.
+    for name in sorted(options.keys() - TASKS[task] - {task}):
+        if name == "state":
+            raise InputError("--state keeps the place of a stream, so it needs --stream.")
+        advice = {"future": " Give known covariates as rows of the data.", "out": " Redirect stdout instead."}
+        raise InputError(f"--{name.replace('_', '-')} cannot be used with --{task}.{advice.get(name, '')}")
+    if task in ("info", "stream") and options.get("format", "json") != "json":
+        raise InputError(f"--{task} writes JSON, so it cannot be used with --format {options['format']}.")
+    if task != "backtest":
+        options.pop(task, None)
+    return task
+
+
+def _check_paths(task: str, model: str, data: str | None, options: dict[str, Any]) -> None:
+    if data is None and task != "stream":
+        raise InputError("Name the file that holds the history: fc-predict MODEL DATA, with - for stdin.")
+    if data == options.get("future") == "-":
+        raise InputError("DATA and --future cannot both come from stdin.")
+    taken = [model, data, options.get("future")]
+    for path in (options[name] for name in ("out", "plot", "state") if name in options):
+        check_output(path, taken)
+        taken.append(path)
+
+
+def _result(task: str, forecaster: Forecaster, data: str, options: dict[str, Any]) -> Any:
+    if task == "backtest":
+        options.pop("compare", None)  # A backtest always has VAR.
+        return forecaster.backtest(data, options.pop("backtest"), **options)
+    if task == "anomalies":
+        return forecaster.anomalies(data, **options)
+    from fc_runtime.frames import predict_table
+    from fc_runtime.plot import draw_prediction, picture_format, render
+
+    wide, picture = options.pop("wide", False), options.pop("plot", None)
+    format = None if picture is None else picture_format(picture)
+    prediction = predict_table(forecaster, data, **options)
+    if format:
+        write_atomically(picture, render(draw_prediction(prediction), format))
+    return prediction.wide(bands="quantiles" in options) if wide else prediction.long()
+
+
+def _show(frame: Any, forecaster: Forecaster, out: str | None, format: str | None) -> None:
     from fc_runtime.tables import Calendar, write_table
+    from fc_runtime.terminal import readable
 
     calendar = Calendar.from_dict(forecaster.card.calendar)
-    write_table(forecaster.predict(data, quantiles=_levels(quantiles), **options), out, format, calendar=calendar)
+    if out is None and format is None and sys.stdout.isatty():
+        click.echo(readable(frame, calendar))
+    else:
+        write_table(frame, out, format, calendar=calendar)
 
 
-def _levels(words: tuple[str, ...] | None) -> list[float] | None:
+def _levels(words: tuple[str, ...]) -> list[float]:
     try:
-        return None if words is None else [float(word) for word in words]
+        return [float(word) for word in words]
     except ValueError as error:
-        raise InputError(f"--quantiles takes numbers such as 0.1,0.9, not {','.join(words or ())}.") from error
+        raise InputError(f"--quantiles takes numbers such as 0.1,0.9, not {','.join(words)}.") from error

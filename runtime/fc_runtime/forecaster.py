@@ -87,7 +87,8 @@ class Forecaster:
 
         An array, as for `run`, gives the median `[horizon, series]`; with `quantiles` it gives those, on a last axis.
         A DataFrame or a file gives a DataFrame with a row for each series and step, as `fc-predict` prints it. It
-        also takes `compare`, `wide` and the reading options, such as `time_col`.
+        also takes `compare`, `wide` and the reading options, such as `time_col`. A DataFrame in long form is answered
+        under its own names, such as `unique_id` and `ds`.
         """
         if isinstance(data, str | Path) or hasattr(data, "iloc"):
             from fc_runtime.frames import predict_frame
@@ -97,6 +98,26 @@ class Forecaster:
             raise InputError(f"{', '.join(options)} applies to a DataFrame or a file, not to an array.")
         outputs = self.run(data, horizon, future)
         return outputs.forecast if quantiles is None else at_levels(outputs.quantiles, self.card.levels, quantiles)
+
+    def backtest(
+        self,
+        data: "pd.DataFrame | pd.Series | str | Path",
+        windows: int,
+        horizon: int | None = None,
+        *,
+        quantiles: Sequence[float] | None = None,
+        **reading: Any,
+    ) -> "pd.DataFrame":
+        """The errors of the model, VAR and seasonal naive on the last `windows` horizons of `data`, for each series."""
+        from fc_runtime.backtest import backtest
+
+        return backtest(self, data, windows, horizon, quantiles=quantiles, **reading)
+
+    def anomalies(self, data: "pd.DataFrame | pd.Series | str | Path", **reading: Any) -> "pd.DataFrame":
+        """The spikes and the shifts of level in `data`, a row for each, as a stream of the same rows reports them."""
+        from fc_runtime.anomalies import find_anomalies
+
+        return find_anomalies(self, data, **reading)
 
 
 def _numbers(given: Any, name: str, columns: list[str]) -> np.ndarray:

@@ -24,7 +24,7 @@ def naive_error(history: np.ndarray, season: int) -> np.ndarray:
 
 
 def quantile_loss(actual: np.ndarray, quantiles: np.ndarray, levels: Sequence[float]) -> np.ndarray:
-    """Twice the pinball loss, averaged over the last axis of `quantiles`. For the median alone it is the absolute error."""
+    """Twice the pinball loss, averaged over the last axis of `quantiles`. For the median it is the absolute error."""
     miss, level = actual[..., None] - quantiles, np.asarray(levels)
     return 2 * np.maximum(level * miss, (level - 1) * miss).mean(-1)
 
@@ -32,3 +32,26 @@ def quantile_loss(actual: np.ndarray, quantiles: np.ndarray, levels: Sequence[fl
 def covered(actual: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """1 where the reading lies in the interval, 0 where not, NaN where there is no reading."""
     return np.where(np.isnan(actual), np.nan, (low <= actual) & (actual <= high))
+
+
+def summary(
+    *, actual: np.ndarray, forecast: np.ndarray, quantiles: np.ndarray, levels: Sequence[float], scale: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each metric for each series, or NaN where it is undefined. MAPE leaves out zeros; it and WAPE are percentages.
+
+    `actual` and `forecast` are `[windows, horizon, series]`, and `quantiles` has the rising `levels` on a further axis.
+    `scale` is each window's `naive_error`, `[windows, series]`. Coverage is of the interval between the outer levels.
+    """
+    steps, miss = (0, 1), np.abs(actual - forecast)
+    inside = np.where(np.isnan(quantiles[..., 0]), np.nan, covered(actual, quantiles[..., 0], quantiles[..., -1]))
+    with np.errstate(all="ignore"):
+        scores = {
+            "mape": 100 * mean_over(miss / np.abs(actual), steps),
+            "mae": mean_over(miss, steps),
+            "rmse": np.sqrt(mean_over(miss**2, steps)),
+            "wape": 100 * mean_over(miss, steps) / mean_over(np.abs(actual) + 0 * miss, steps),
+            "mase": mean_over(miss / scale[:, None], steps),
+            "quantile_loss": mean_over(quantile_loss(actual, quantiles, levels), steps),
+            "coverage": mean_over(inside, steps),
+        }
+    return {name: np.where(np.isfinite(values), values, np.nan) for name, values in scores.items()}

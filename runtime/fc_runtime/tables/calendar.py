@@ -131,6 +131,12 @@ class Calendar:
         origin, day = int(months_of(np.array([tick]))[0]) % self.step, 31 if stamp.is_month_end else stamp.day
         return replace(self, origin=origin, days=(day,), business=False, time_of_day=tick % DAY)
 
+    def for_finer_rows(self) -> "Calendar":
+        """The same spacing, where a slot takes the rows from its own time on instead of those nearest to it."""
+        if self.unit == "month" or self.early is not None:
+            return self
+        return replace(self, early=0, origin=self.origin - self.origin % DAY * (self.step >= DAY))
+
     def ticks(self, times: Any) -> np.ndarray:
         """Times as the whole numbers that `locate` takes."""
         if not self.dated:

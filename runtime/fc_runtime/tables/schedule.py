@@ -11,7 +11,7 @@ from fc_runtime.tables.calendar import Calendar
 from fc_runtime.tables.dates import GRAIN_FREQS, Times
 from fc_runtime.tables.reading import Reading
 from fc_runtime.tables.spacing import filled, infer_calendar, named_calendar
-from fc_runtime.tables.spellings import DAY, HOUR
+from fc_runtime.tables.spellings import HOUR
 from fc_runtime.tables.zones import find_zone, localize, offset_name, to_index, to_ticks, wall_clock
 
 FEW = 3
@@ -76,9 +76,7 @@ def _reconcile(
     if _is_finer(own, target, ticks):
         if not reading.options.aggregate:
             raise InputError(f"{mismatch} Say how to combine rows with --aggregate mean, sum or last.")
-        if target.unit != "month" and target.early is None:
-            target = replace(target, early=0, origin=target.origin - target.origin % DAY * (target.step >= DAY))
-        return target, True
+        return target.for_finer_rows(), True
     if own and own.length > target.length * 1.05 and (labelled or _is_coarser(own, target, ticks)):
         raise InputError(f"{mismatch} Give data that is {target.description} or finer.")
     same = own and (own.unit, own.length) == (target.unit, target.length) and not target.open

@@ -1,0 +1,42 @@
+"""Forecasts from many places in one table, in batches."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fc_runtime.card import Card
+from fc_runtime.forecaster import Forecaster, Outputs
+
+LARGEST_BATCH = 32  # Beyond this a window costs no less.
+BATCH_CELLS = 250_000
+
+
+def batch_size(card: Card, horizon: int) -> int:
+    cells = max(card.context, horizon * len(card.levels)) * len(card.columns)
+    return max(1, min(LARGEST_BATCH, BATCH_CELLS // cells))
+
+
+def positions(card: Card, names: Sequence[str]) -> np.ndarray:
+    """Where the named columns stand among the model's."""
+    place = {name: position for position, name in enumerate(card.columns)}
+    return np.array([place[name] for name in names], int)
+
+
+def rows_between(values: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """A copy of these rows, with gaps for those that lie outside `values`."""
+    rows = np.full((stop - start, values.shape[1]), np.nan)
+    first, last = max(start, 0), min(stop, len(values))
+    if first < last:
+        rows[first - start : last - start] = values[first:last]
+    return rows
+
+
+def forecasts_from(model: Forecaster, values: np.ndarray, origins: np.ndarray, horizon: int) -> Iterator[Outputs]:
+    """The forecast that starts at each origin, from the rows before it and the actual known covariates."""
+    card, size = model.card, batch_size(model.card, horizon)
+    known = values[:, positions(card, card.known)]
+    for start in range(0, len(origins), size):
+        batch = origins[start : start + size]
+        history = np.stack([rows_between(values, origin - card.context, origin) for origin in batch])
+        future = np.stack([rows_between(known, origin, origin + horizon) for origin in batch]) if card.known else None
+        yield from map(Outputs._make, zip(*model.run(history, horizon, future), strict=True))
