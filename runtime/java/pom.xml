@@ -12,8 +12,6 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <onnxruntime.version>1.29.0</onnxruntime.version>
-    <!-- Written by tests/deploy/parity.py. -->
-    <parity.folder>${project.basedir}/../../build/parity</parity.folder>
   </properties>
 
   <dependencies>
@@ -44,6 +42,10 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-clean-plugin</artifactId>
+        <version>3.4.1</version>
+      </plugin>
+      <plugin>
         <artifactId>maven-resources-plugin</artifactId>
         <version>3.3.1</version>
       </plugin>
@@ -64,7 +66,8 @@
           <!-- Setting it is the library's job, and a test checks that it does. -->
           <excludedEnvironmentVariables>ORT_DISABLE_TELEMETRY</excludedEnvironmentVariables>
           <systemPropertyVariables>
-            <parity.folder>${parity.folder}</parity.folder>
+            <!-- Written by `make parity`. -->
+            <parity.folder>${project.basedir}/../../build/parity</parity.folder>
           </systemPropertyVariables>
         </configuration>
       </plugin>

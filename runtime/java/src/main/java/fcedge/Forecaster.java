@@ -28,6 +28,7 @@ public final class Forecaster implements AutoCloseable {
     private final OrtSession session;
     private final Card card;
     private final String cardJson;
+    private volatile boolean closed;
 
     private Forecaster(ModelFile file) throws OrtException {
         Telemetry.disable();
@@ -99,7 +100,11 @@ public final class Forecaster implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
         try {
             session.close();
         } catch (OrtException error) {
@@ -108,6 +113,9 @@ public final class Forecaster implements AutoCloseable {
     }
 
     private List<Forecast> run(double[][][] histories, int horizon, double[][][] futures) {
+        if (closed) {
+            throw new IllegalStateException("This forecaster is closed.");
+        }
         require(
                 horizon >= 1 && horizon <= LONGEST_HORIZON,
                 "The horizon must be from 1 to %d, not %d.",

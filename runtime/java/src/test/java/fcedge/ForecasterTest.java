@@ -1,0 +1,173 @@
+package fcedge;
+
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
+
+import com.google.gson.Gson;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import com.sun.jna.Function;
+import com.sun.jna.Platform;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.function.Executable;
+
+/** Compares with the answers that tests/deploy/parity.py wrote. */
+class ForecasterTest {
+    record Cases(Map<String, JsonObject> cards, List<Case> forecasts, List<Refusal> refused) {}
+
+    record Refusal(String model, String message) {}
+
+    record Case(
+            String name,
+            String model,
+            Double[][][] history,
+            int horizon,
+            double[][][] future,
+            double[] tolerance,
+            double[][][] forecast,
+            double[][][][] quantiles,
+            double[][][] baseline,
+            boolean[][] fallback) {
+
+        double[][][] histories() {
+            return Stream.of(history)
+                    .map(rows -> Stream.of(rows).map(Case::withGaps).toArray(double[][]::new))
+                    .toArray(double[][][]::new);
+        }
+
+        static double[] withGaps(Double[] row) {
+            return Stream.of(row).mapToDouble(value -> value == null ? Double.NaN : value).toArray();
+        }
+    }
+
+    static final Path FOLDER = Path.of(System.getProperty("parity.folder"));
+
+    static Cases cases;
+    static Forecaster plain;
+    static Forecaster covariates;
+
+    @BeforeAll
+    static void load() throws IOException {
+        assertTrue(Files.exists(FOLDER.resolve("cases.json")), "Run `make test-java`, or build with -DskipTests.");
+        cases = new Gson().fromJson(Files.readString(FOLDER.resolve("cases.json")), Cases.class);
+        plain = Forecaster.load(FOLDER.resolve("plain.onnx"));
+        covariates = Forecaster.load(FOLDER.resolve("covariates.onnx"));
+    }
+
+    @AfterAll
+    static void close() {
+        plain.close();
+        covariates.close();
+    }
+
+    @TestFactory
+    Stream<DynamicTest> forecastsEqualPythons() {
+        return cases.forecasts().stream().map(expected -> dynamicTest(expected.name(), () -> check(expected)));
+    }
+
+    @Test
+    void manyThreadsShareOneForecaster() {
+        IntStream.range(0, 10).parallel().forEach(round -> cases.forecasts().forEach(ForecasterTest::check));
+    }
+
+    @Test
+    void theHorizonDefaultsToTheTrainedOne() {
+        assertEquals(plain.card().horizon(), plain.predict(new double[4][3]).median().length);
+    }
+
+    @Test
+    void theCardEqualsPythons() {
+        JsonObject expected = cases.cards().get("plain.onnx");
+        assertEquals(expected, JsonParser.parseString(plain.cardJson()));
+        new Gson().toJsonTree(plain.card()).getAsJsonObject().asMap()
+                .forEach((name, value) -> assertEquals(expected.get(name), value, name));
+    }
+
+    @TestFactory
+    Stream<DynamicTest> badFilesAreRefused() {
+        return cases.refused().stream().map(bad -> dynamicTest(bad.model(), () ->
+                refuses(IOException.class, bad.message(), () -> Forecaster.load(FOLDER.resolve(bad.model())))));
+    }
+
+    @Test
+    void badShapesAreRefused() {
+        var wrong = IllegalArgumentException.class;
+        refuses(wrong, "at least one row", () -> plain.predict(new double[0][]));
+        refuses(wrong, "at least one row", () -> plain.predictBatch(new double[0][][], 1));
+        refuses(wrong, "Row 1 of the history has 2", () -> plain.predict(new double[][] {{1, 2, 3}, {1, 2}}));
+        refuses(wrong, "from 1 to", () -> plain.predict(new double[4][3], 0));
+        refuses(wrong, "from 1 to", () -> plain.predict(new double[4][3], Forecaster.LONGEST_HORIZON + 1));
+        refuses(wrong, "needs 4 rows", () -> plain.predictBatch(new double[][][] {new double[4][3], {}}, 1));
+        refuses(wrong, "no use for a future", () -> plain.predict(new double[4][3], new double[2][1]));
+        refuses(wrong, "promotion", () -> covariates.predict(new double[4][5]));
+        refuses(wrong, "of the future has 1", () -> covariates.predict(new double[4][5], new double[2][1]));
+        refuses(wrong, "needs one future", () -> covariates.predictBatch(new double[2][4][5], new double[1][2][2]));
+    }
+
+    @Test
+    void aClosedForecasterThrows() throws IOException {
+        Forecaster closed = Forecaster.load(FOLDER.resolve("plain.onnx"));
+        closed.close();
+        closed.close();
+        refuses(IllegalStateException.class, "closed", () -> closed.predict(new double[4][3]));
+    }
+
+    @Test
+    void loadingTurnsTelemetryOffForNativeCode() {
+        assumeFalse(Platform.isWindows());
+        assertNull(System.getenv(Telemetry.VARIABLE));
+        Function getenv = Function.getFunction(Platform.C_LIBRARY_NAME, "getenv");
+        assertEquals("1", getenv.invokeString(new Object[] {Telemetry.VARIABLE}, false));
+    }
+
+    static void check(Case expected) {
+        double[][][] histories = expected.histories();
+        double[][][] futures = expected.future();
+        List<Forecast> batch = futures == null
+                ? plain.predictBatch(histories, expected.horizon())
+                : covariates.predictBatch(histories, futures);
+        assertEquals(histories.length, batch.size());
+        for (int item = 0; item < histories.length; item++) {
+            compare(expected, item, batch.get(item));
+            compare(expected, item, futures == null
+                    ? plain.predict(histories[item], expected.horizon())
+                    : covariates.predict(histories[item], futures[item]));
+        }
+    }
+
+    static void compare(Case expected, int item, Forecast got) {
+        assertArrayEquals(expected.fallback()[item], got.fallback());
+        assertEquals(expected.horizon(), got.median().length);
+        for (int step = 0; step < expected.horizon(); step++) {
+            for (int series = 0; series < expected.tolerance().length; series++) {
+                double tolerance = expected.tolerance()[series];
+                String at = expected.name() + Arrays.toString(new int[] {item, step, series});
+                assertEquals(expected.forecast()[item][step][series], got.median()[step][series], tolerance, at);
+                assertEquals(expected.baseline()[item][step][series], got.baseline()[step][series], tolerance, at);
+                assertArrayEquals(expected.quantiles()[item][step][series], got.quantiles()[step][series], tolerance, at);
+            }
+        }
+    }
+
+    static void refuses(Class<? extends Exception> type, String words, Executable action) {
+        String message = assertThrows(type, action).getMessage();
+        assertTrue(message.contains(words), message);
+    }
+}
