@@ -14,7 +14,7 @@ TIME_LABELS = {"Y": "%Y", "M": "%b %Y", "D": "%d %b", "h": "%d %b %H:%M", "m": "
 
 def number_ticks(low: float, high: float, *, whole: bool = False) -> Ticks:
     """Round numbers from `low` to `high`."""
-    rough = max((high - low) / MOST_TICKS, 1 if whole else 1e-300)
+    rough = max((high - low) / (MOST_TICKS + 2 * (not whole)), 1 if whole else 1e-300)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
     values = (index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1))

@@ -64,7 +64,7 @@ class Canvas:
             self.shapes.append(Shape(kind, "".join(paths)))
 
     def _x(self, x: np.ndarray | float) -> np.ndarray:
-        return np.interp(x, self.x_range, (4, self.plot_width - 4))
+        return np.asarray(np.interp(x, self.x_range, (4, self.plot_width - 4)))
 
     def _y(self, y: np.ndarray | float) -> np.ndarray:
         low, high = self.y_range

@@ -37,7 +37,7 @@ class SeriesCharts:
         findings, steps = self.accuracy.findings, self.accuracy.steps
         separate = np.array(self.accuracy.separate_windows)
         origins = findings.origins[separate]
-        recent = origins >= origins[-1] - max(steps, min(BACKTEST_ROWS - steps, 30 * steps))
+        recent = origins >= origins[-1] - max(2 * steps, min(BACKTEST_ROWS - steps, 30 * steps))
         windows, origins = separate[recent], origins[recent]
         rows = np.arange(max(0, origins[0] - max(steps, 6)), min(origins[-1] + steps, len(self.readings)))
         low, high = band(findings.quantiles[:, windows, series], self.accuracy.levels, 0.8)
@@ -77,7 +77,7 @@ def error_by_step(accuracy: Accuracy) -> Canvas:
 
 def coverage_by_step(accuracy: Accuracy) -> Canvas:
     steps = np.arange(1, accuracy.steps + 1)
-    shares = [(share, f"{share:.0%}") for share, _ in number_ticks(0, 1)]
+    shares = [(share, f"{share:.0%}") for share in (0, 0.2, 0.4, 0.6, 0.8, 1)]
     canvas = Canvas((0.5, len(steps) + 0.5), (0, 1.03), number_ticks(1, len(steps), whole=True), shares)
     canvas.line("aim", np.array(canvas.x_range), np.full(2, 0.8))
     canvas.line("model", steps, accuracy.coverage(0.8, (1, 2)))

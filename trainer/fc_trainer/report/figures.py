@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fc_runtime.tables import Calendar, format_times
@@ -66,5 +67,5 @@ def cycle_name(season: int, times: pd.Index) -> str | None:
     """What `season` rows come to, such as "a week", if that has a name."""
     if not isinstance(times, pd.DatetimeIndex) or len(times) <= season:
         return None
-    length = (times[season:] - times[:-season]).median() / pd.Timedelta(microseconds=1)
+    length = np.median((times[season:] - times[:-season]) / pd.Timedelta(microseconds=1))
     return next((name for name, cycle in CYCLES.items() if abs(length / cycle - 1) < 0.02), None)

@@ -58,6 +58,7 @@ def _contents(trained: Trained) -> dict[str, Any]:
         "accuracy": accuracy,
         "verdict": judge(accuracy),
         "gains": gains,
+        "scored": np.count_nonzero(~np.isnan(gains)),
         "outcome": outcome_of,
         "spread": selection.spread_of(gains),
         "coverage": {share: accuracy.coverage(share) for share in BANDS},

@@ -14,8 +14,9 @@ from fc_runtime.metrics import mean_over
 
 MOST_CELLS, FEWEST_ROWS = 600_000, 100  # Of a large table, only the last rows are searched for patterns.
 MOST_PAIRED, MOST_PAIRS = 1500, 200
-OUTLIER_NOISES, SHIFT_NOISES, SHIFT_SPREADS = 6, 3, 5
-CLEAR_SEASON, CLEAR_CORRELATION, FEWEST_PAIRED = 0.3, 0.5, 20
+OUTLIER_NOISES, SHIFT_NOISES, SHIFT_SPREADS = 8, 3, 6
+CLEAR_SEASON, CLEAR_CORRELATION, FEWEST_PAIRED = 0.05, 0.5, 20
+ROUNDING = 1e-12  # Of a column's largest reading. What is left of an exact pattern is smaller, and is not noise.
 
 
 class Gaps(NamedTuple):
@@ -58,6 +59,7 @@ class Survey:
     seasons: dict[int, int | None]  # How many columns show each season clearly; None if the rows are too few to tell.
     outliers: list[Outliers]
     shifts: list[Shift]
+    shifts_sought: bool  # False if the rows are too few.
     pairs: list[Pair]
 
 
@@ -69,8 +71,7 @@ def survey(values: np.ndarray, seasons: Sequence[int]) -> Survey:
     residual = adjusted - _running_median(adjusted, 9)
     # Nine in ten steps of Gaussian noise are within 2.33 standard deviations.
     noise = _quantile(np.abs(np.diff(adjusted, axis=0)), 0.9) / 2.33
-    # What is left of an exact pattern is rounding error, not noise.
-    noise = np.where(noise > 1e-12 * _quantile(np.abs(recent), 1), noise, np.nan)
+    noise = np.where(noise > ROUNDING * _quantile(np.abs(recent), 1), noise, np.nan)
     wild = np.abs(residual) > OUTLIER_NOISES * noise
     tame, tame_adjusted = np.where(wild, np.nan, recent), np.where(wild, np.nan, adjusted)
 
@@ -79,7 +80,9 @@ def survey(values: np.ndarray, seasons: Sequence[int]) -> Survey:
         row = int(np.nanargmax(np.abs(residual[:, column])))
         reading, away, number = recent[row, column], residual[row, column], int(wild[:, column].sum())
         outliers.append(Outliers(int(column), number, first + row, reading, reading - away, abs(away) / noise[column]))
-    shifts = _shifts(adjusted, noise, max(period, len(recent) // 20, 7) | 1)
+    width = max(period, len(recent) // 20, 7) | 1
+    shifts_sought = len(recent) >= 4 * width
+    shifts = _shifts(adjusted, noise, width) if shifts_sought else []
     return Survey(
         rows=len(recent),
         paired=min(values.shape[1], MOST_PAIRED),
@@ -87,6 +90,7 @@ def survey(values: np.ndarray, seasons: Sequence[int]) -> Survey:
         seasons={season: _showing(tame if season == period else tame_adjusted, season) for season in seasons},
         outliers=sorted(outliers, key=lambda each: -each.size),
         shifts=sorted((each._replace(row=first + each.row) for each in shifts), key=lambda each: -each.size),
+        shifts_sought=shifts_sought,
         pairs=_pairs(np.diff(tame_adjusted[:, :MOST_PAIRED], axis=0)),
     )
 
@@ -104,30 +108,33 @@ def _profile(values: np.ndarray, period: int) -> np.ndarray:
     """What each row's place in the season usually adds. It takes three cycles to tell."""
     if period == 1 or len(values) < 3 * period:
         return np.zeros_like(values)
-    detrended = np.pad(_detrended(values, period), [(0, -len(values) % period), (0, 0)], constant_values=np.nan)
-    profile = np.nan_to_num(_quantile(detrended.reshape(-1, period, values.shape[1]), 0.5))
+    profile = np.nan_to_num(_quantile(_by_cycle(_detrended(values, period), period), 0.5))
     return profile[np.arange(len(values)) % period]
 
 
 def _showing(values: np.ndarray, season: int) -> int | None:
-    """How many columns resemble themselves one season earlier, once their trend is taken out."""
+    """In how many columns the place in the season explains a fair share of the changes, and more than chance would."""
     if len(values) < 2 * season:
         return None
     detrended = _detrended(values, season)
-    product = mean_over(detrended[season:] * detrended[:-season], 0)
-    return int((product > CLEAR_SEASON * mean_over(detrended**2, 0)).sum())
+    detrended -= mean_over(detrended, 0)
+    profile = mean_over(_by_cycle(detrended, season), 0)[np.arange(len(values)) % season]
+    left, total = mean_over((detrended - profile) ** 2, 0), mean_over(detrended**2, 0)
+    # An analysis of variance, with the bar at six standard deviations of its ratio: neighbouring rows are alike.
+    bar = (season - 1) * (1 + 6 * np.sqrt(2 / (season - 1)))
+    beyond_chance = (total - left) * (np.isfinite(detrended).sum(0) - season) > bar * left
+    varies = np.sqrt(total) > ROUNDING * _quantile(np.abs(values), 1)
+    return int((varies & beyond_chance & (total - left > CLEAR_SEASON * total)).sum())
 
 
 def _shifts(values: np.ndarray, noise: np.ndarray, width: int) -> list[Shift]:
     """Each column's largest change in the median of `width` rows, where that dwarfs its usual changes."""
-    if len(values) < 4 * width:
-        return []
     level = _running_median(values, width)[width // 2 : -(width // 2)]
     steps = level[width:] - level[:-width]
     steps = np.abs(steps - _quantile(steps, 0.5))
     # The median size of a Gaussian is two thirds of its standard deviation.
     bar = np.fmax(SHIFT_SPREADS * 1.5 * _quantile(steps, 0.5), SHIFT_NOISES * noise)
-    bar = np.fmax(bar, 1e-9 * _quantile(np.abs(values), 1))
+    bar = np.fmax(bar, ROUNDING * _quantile(np.abs(values), 1))
     found = []
     for column in np.flatnonzero((steps > bar).any(0)):
         start = int(np.nanargmax(steps[:, column]))
@@ -143,11 +150,19 @@ def _pairs(changes: np.ndarray) -> list[Pair]:
     seen = np.isfinite(changes).astype(float)
     centred = np.nan_to_num(changes - mean_over(changes, 0))
     sizes = np.sqrt((centred**2).T @ seen)
-    usable = np.triu((seen.T @ seen >= FEWEST_PAIRED) & (sizes * sizes.T > 0), 1)
+    shared_rows = seen.T @ seen
+    usable = np.triu((shared_rows >= FEWEST_PAIRED) & (sizes * sizes.T > 0), 1)
     correlations = np.divide(centred.T @ centred, sizes * sizes.T, out=np.zeros_like(sizes), where=usable)
-    firsts, seconds = np.nonzero(np.abs(correlations) >= CLEAR_CORRELATION)
+    # Among many pairs of short columns some agree by chance, so the bar rises with their number.
+    chance = np.tanh(2 * np.sqrt(np.log(20 * max(usable.sum(), 1)) / np.maximum(shared_rows, 1)))
+    firsts, seconds = np.nonzero(np.abs(correlations) >= np.maximum(chance, CLEAR_CORRELATION))
     order = np.argsort(-np.abs(correlations[firsts, seconds]))[:MOST_PAIRS]
     return [Pair(int(firsts[at]), int(seconds[at]), correlations[firsts[at], seconds[at]]) for at in order]
+
+
+def _by_cycle(values: np.ndarray, period: int) -> np.ndarray:
+    padded = np.pad(values, [(0, -len(values) % period), (0, 0)], constant_values=np.nan)
+    return padded.reshape(-1, period, values.shape[1])
 
 
 def _detrended(values: np.ndarray, period: int) -> np.ndarray:

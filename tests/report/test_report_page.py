@@ -1,0 +1,286 @@
+"""The whole page, from one real training on columns with awkward names."""
+
+import html
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fc_runtime import InputError, Outputs
+from fc_trainer import train
+from fc_trainer.report import write_report
+from fc_trainer.report.accuracy import Accuracy
+from fc_trainer.report.outlook import look_ahead
+from fc_trainer.trained import Trained
+
+AWKWARD = '</svg><script>alert("x")</script> \\u000a $HOME {{ 7 }} it\'s 売上'
+SERIES = [AWKWARD, "<img src=missing.png>", "plain"]
+KNOWN = "<b>offer</b>"
+MODEL = "a \"b\" $c 'd' <i>.onnx"
+ROWS, HORIZON = 300, 7
+JAVA_LIBRARIES = Path(__file__).parents[2] / "runtime" / "java" / "target" / "lib"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("report")
+
+
+@pytest.fixture(scope="module")
+def trained(folder):
+    rng, day = np.random.default_rng(0), np.arange(ROWS + HORIZON)[:, None]
+    offer = (rng.random(day.shape) < 0.15) * 1.0
+    values = [100, 50, 900] + np.sin(2 * np.pi * day / 7) * [10, 8, 60] + offer * [30, 0, 0]
+    values += rng.standard_normal(values.shape) * [1, 1, 10]
+    values[100:105, 1] = values[280, 2] = np.nan
+    frame = pd.DataFrame(np.hstack([offer, values.round(2)]), columns=[KNOWN, *SERIES])
+    frame.insert(0, "date", pd.date_range("2023-01-01", periods=len(frame)))
+    frame[:ROWS].to_csv(folder / "history.csv", index=False)
+    frame[ROWS:][["date", KNOWN]].to_csv(folder / "future.csv", index=False)
+    options = {"out": folder / MODEL, "report": folder / "report.html", "known": [KNOWN], "trials": 0}
+    return train(folder / "history.csv", horizon=HORIZON, **options)
+
+
+@pytest.fixture(scope="module")
+def page(trained, folder):
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def expected(trained, folder):
+    """The forecast of the first series, which the snippets print."""
+    return trained.predict(folder / "history.csv", future=folder / "future.csv")["forecast"][:HORIZON].to_numpy()
+
+
+class Tiled(Trained):
+    """The first series of a trained model, `count` times over at different sizes."""
+
+    def __init__(self, one, count):
+        self.one, self.sizes = one, np.arange(1.0, count + 1)
+        names, findings = [f"series {index}" for index in range(count)], one.findings
+        tiled = replace(
+            findings,
+            table=replace(findings.table, values=findings.table.values[:, 1:2] * self.sizes, names=tuple(names)),
+            actual=findings.actual[..., :1] * self.sizes,
+            forecasts={name: forecast[..., :1] * self.sizes for name, forecast in findings.forecasts.items()},
+            quantiles=findings.quantiles[:, :, :1] * self.sizes[:, None],
+            scale=findings.scale[0] * self.sizes,
+        )
+        card = replace(one.card, columns=names, series=names, known=[])
+        super().__init__(one.data, card, one.leaderboard.to_dict("records"), tiled)
+
+    def run(self, history, horizon=None, future=None):
+        forecast, quantiles, baseline, _ = look_ahead(self.one, self.one.findings.table.values).outputs
+        scaled = forecast[:, :1] * self.sizes, quantiles[:, :1] * self.sizes[:, None], baseline[:, :1] * self.sizes
+        return Outputs(*scaled, self.sizes < 0)
+
+
+def words(page, section):
+    found = re.search(f'<section id="{section}".*?</section>', page, re.DOTALL)[0]
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", found)).split())
+
+
+def snippet(page, language):
+    return html.unescape(re.search(f'<pre id="{language}"><code>(.*?)</code>', page, re.DOTALL)[1])
+
+
+def page_with(trained, tmp_path, **changes):
+    findings = replace(trained.findings, **changes)
+    write_report(Trained(trained.data, trained.card, trained.leaderboard.to_dict("records"), findings), tmp_path / "x")
+    return (tmp_path / "x").read_text(encoding="utf-8")
+
+
+def missing_by(trained, model, naive, var):
+    sizes = {"model": model, "seasonal-naive": naive, "var": var}
+    return {name: np.nan_to_num(trained.findings.actual) + size for name, size in sizes.items()}
+
+
+def test_the_scores_are_those_of_the_model_card(trained):
+    accuracy, card = Accuracy(trained.findings, trained.card.levels), trained.card.validation
+    scores = {"model": card["mase"], "var": card["var_mase"], "seasonal-naive": card["seasonal_naive_mase"]}
+    assert accuracy.overall == pytest.approx(scores, abs=1e-5)
+    assert accuracy.typical_miss == pytest.approx(card["mae"], rel=1e-4)
+    assert accuracy.coverage(0.8) == pytest.approx(card["coverage_80"], abs=1e-5)
+
+
+def test_the_verdict_gives_the_gain_the_windows_and_their_limits(trained, page):
+    card, verdict = trained.card.validation, words(page, "verdict")
+    assert f"seasonal naive {1 - card['mase'] / card['seasonal_naive_mase']:.0%} smaller" in verdict
+    assert f"tried on {card['windows']} windows" in verdict
+    assert "overlap each other" in verdict
+    assert "also chose" in verdict
+    assert "thin" not in verdict
+
+
+@pytest.mark.parametrize(
+    ("misses", "headline"),
+    [
+        ((1, 2, 2), "better than seasonal naive and VAR."),
+        ((1, 2, 1.03), "better than seasonal naive but no better than VAR."),
+        ((1, 0.5, 2), "better than VAR but worse than seasonal naive."),
+        ((1, 1, 0.98), "no better than seasonal naive or VAR."),
+        ((0, 0, 0), "no better than seasonal naive or VAR."),
+        ((1, 0, 1), "no better than VAR and worse than seasonal naive."),
+        ((2, 1, 1), "worse than seasonal naive and VAR."),
+    ],
+)
+def test_the_headline_follows_the_errors(trained, tmp_path, misses, headline):
+    verdict = words(page_with(trained, tmp_path, forecasts=missing_by(trained, *misses)), "verdict")
+    assert verdict.startswith(f"This model did {headline}")
+    assert ("A simple method did" in verdict) == (not headline.startswith("better"))
+
+
+def test_one_short_window_is_called_thin_evidence(trained, tmp_path):
+    findings = trained.findings
+    few = {name: forecast[:3, :1] for name, forecast in missing_by(trained, 1, 2, 2).items()}
+    cut = {"origins": findings.origins[:1], "actual": findings.actual[:3, :1], "quantiles": findings.quantiles[:3, :1]}
+    verdict = words(page_with(trained, tmp_path, forecasts=few, **cut), "verdict")
+    assert "VAR, on thin evidence." in verdict
+    assert "covers 3 rows" in verdict
+    assert "Steps beyond 3 are untested" in verdict
+    assert "overlap" not in verdict
+
+
+def test_a_band_that_misses_is_called_too_narrow(trained, tmp_path, page):
+    median = trained.findings.forecasts["model"][..., None]
+    narrow = median + 0.2 * (trained.findings.quantiles - median)
+    assert "too narrow" in words(page_with(trained, tmp_path, quantiles=narrow), "verdict")
+    assert "too narrow" not in words(page, "verdict")
+
+
+@pytest.mark.filterwarnings("error")
+def test_constant_series_get_no_score_and_no_nan(trained, tmp_path):
+    table, actual = trained.findings.table, trained.findings.actual
+    constant = {"table": replace(table, values=np.full_like(table.values, 5)), "actual": np.full_like(actual, 5)}
+    page = page_with(trained, tmp_path, scale=np.full(3, np.nan), **constant)
+    assert words(page, "verdict").startswith("This model could not be scored.")
+    assert not re.search(r"(?<![a-z])(nan|inf)(?![a-z])", page)
+
+
+def test_a_wild_reading_is_listed_and_does_not_flatten_its_chart(trained, tmp_path):
+    values = trained.findings.table.values.copy()
+    values[-10, 3] = 1e9
+    page = page_with(trained, tmp_path, table=replace(trained.findings.table, values=values))
+    assert "1,000,000,000" in words(page, "data")
+    chart = re.search('aria-label="Forecast of plain".*?</svg>', page, re.DOTALL)[0]
+    assert ">900</text>" in chart
+
+
+def test_a_series_without_recent_readings_is_named_as_a_fallback(trained, tmp_path, page):
+    values = trained.findings.table.values.copy()
+    values[5:, 3] = np.nan
+    changed = page_with(trained, tmp_path, table=replace(trained.findings.table, values=values))
+    assert "stands in: plain" in words(changed, "forecasts")
+    assert "stands in" not in words(page, "forecasts")
+
+
+def test_a_forecast_without_the_coming_covariates_is_called_a_what_if(trained, page):
+    assert "what-if" in words(page, "forecasts")
+    assert f"{KNOWN} at 0." in words(page, "forecasts")
+    assert f"given the true values of {KNOWN}" in words(page, "verdict")
+    values = trained.findings.table.values
+    without_offers = trained.run(values, future=np.zeros((HORIZON, 1)))
+    np.testing.assert_array_equal(look_ahead(trained, values).outputs.forecast, without_offers.forecast)
+
+
+def test_the_data_section_names_the_season_the_gaps_and_the_effect(page):
+    found = words(page, "data")
+    assert "every 7 steps (a week). It shows clearly in 3 of 3 series." in found
+    assert "Missing: 6 readings" in found
+    assert "5 rows2023-04-11" in found
+    assert float(re.search(re.escape(f"{KNOWN} on {AWKWARD} +") + r"([\d.]+)", found)[1]) == pytest.approx(30, abs=1)
+
+
+def test_names_stay_text(page):
+    assert not re.search("<script|<img|<b>offer|<i>", page)
+    assert AWKWARD in words(page, "errors")
+    assert MODEL in words(page, "run")
+
+
+def test_the_python_snippet_runs(page, folder, expected, monkeypatch):
+    monkeypatch.chdir(folder)
+    printed = []
+    exec(snippet(page, "python"), {"print": printed.append})
+    np.testing.assert_array_equal(printed[0]["forecast"], expected)
+
+
+def test_the_shell_snippet_runs(page, folder, expected):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    command = ["sh", "-c", snippet(page, "shell") + " > printed.csv"]
+    subprocess.run(command, cwd=folder, env=environment, check=True)
+    np.testing.assert_allclose(pd.read_csv(folder / "printed.csv")["forecast"][:HORIZON], expected)
+
+
+def test_the_java_snippet_runs(trained, page, folder, expected):
+    if not (shutil.which("javac") and any(JAVA_LIBRARIES.glob("fc-edge-*.jar"))):
+        pytest.skip("needs a JDK and the Java library, which `mvn package` in runtime/java builds")
+
+    def array(values):
+        return "new double[][] " + str(values.tolist()).replace("[", "{").replace("]", "}").replace("nan", "Double.NaN")
+
+    future = pd.read_csv(folder / "future.csv")[[KNOWN]].to_numpy()
+    call = f"Forecasts.print({array(trained.findings.table.values)}, {array(future)});"
+    (folder / "Forecasts.java").write_text(snippet(page, "java"), encoding="ascii")
+    (folder / "Main.java").write_text(
+        f"class Main {{ public static void main(String[] a) throws Exception {{{call}}}}}"
+    )
+    libraries = ["-cp", f"{JAVA_LIBRARIES / '*'}{os.pathsep}."]
+    subprocess.run(["javac", *libraries, "Forecasts.java", "Main.java"], cwd=folder, check=True)
+    printed = subprocess.check_output(["java", *libraries, "Main"], cwd=folder, text=True)
+    np.testing.assert_allclose([float(line) for line in printed.split()], expected, rtol=1e-5)
+
+
+def test_a_thousand_series_are_all_listed_in_under_five_megabytes(trained, tmp_path):
+    write_report(Tiled(trained, 1000), tmp_path / "many.html")
+    page = (tmp_path / "many.html").read_text(encoding="utf-8")
+    assert len(page.encode()) < 5_000_000
+    assert len(set(re.findall(r'<tr><th><bdi class="name">(series \d+)</bdi></th><td><svg', page))) == 1000
+    assert 3 <= page.count('aria-label="Forecast of') <= 12
+    assert "series 999 among the largest" in words(page, "forecasts")
+
+
+def test_a_path_that_cannot_be_written_is_a_plain_error(trained, tmp_path):
+    with pytest.raises(InputError, match="Cannot write"):
+        write_report(trained, tmp_path / "absent" / "report.html")
+
+
+def test_the_report_does_not_import_tensorflow():
+    check = "import sys, fc_trainer.report; sys.exit('tensorflow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api", reason="needs playwright, from the dev extra")
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if program is None:
+        pytest.skip("needs Chromium on PATH, which .ci/install-browser installs")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.mark.parametrize("width", [1200, 375])
+def test_a_browser_draws_the_page_with_no_error_and_no_request(browser, trained, folder, width):
+    tab, complaints, requests = browser.new_page(viewport={"width": width, "height": 800}, offline=True), [], []
+    for event in ("console", "pageerror", "dialog"):
+        tab.on(event, lambda complaint: complaints.append(str(complaint)))
+    tab.on("request", lambda request: requests.append(request.url))
+    address = (folder / "report.html").as_uri()
+    tab.goto(address)
+
+    assert tab.locator("#forecasts figcaption .name").all_text_contents() == SERIES
+    assert tab.locator("#verdict h2").bounding_box()["y"] < 400
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+    for chart in tab.locator("#forecasts .chart").all():
+        frame, line = chart.bounding_box(), chart.locator(".model").bounding_box()
+        assert frame["width"] / 10 < line["width"] < frame["width"] / 2
+        assert frame["y"] < line["y"] < line["y"] + line["height"] < frame["y"] + frame["height"]
+    assert complaints == []
+    assert requests == [address]
