@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from fc_runtime import Forecaster
 from fc_trainer import api, cli, simulate
 
+TRAIN = "from fc_trainer.cli import main; main()"
 GOOD = "date,a,b\n" + "".join(f"2024-01-{day:02},{day},{day % 3}\n" for day in range(1, 21))
 REFUSALS = [
     (None, "--horizon 3", "data.csv"),
@@ -55,14 +56,12 @@ def run_python(code, *arguments, **options):
 
 def test_reading_and_checking_the_data_imports_no_tensorflow(tmp_path):
     (tmp_path / "data.csv").write_text(GOOD)
-    code = "import atexit, sys; atexit.register(lambda: print('tensorflow' in sys.modules)); from fc_trainer.cli import main; main()"
+    code = "import atexit, sys; atexit.register(lambda: print('tensorflow' in sys.modules)); " + TRAIN
     assert run_python(code, "data.csv", "--horizon", 3, "--known", "a,b", cwd=tmp_path).stdout == "False\n"
 
 
 def test_without_the_extra_it_says_how_to_install_it():
-    done = run_python(
-        "import sys; sys.modules['tensorflow'] = None; from fc_trainer.cli import main; main()", "x.csv", "--horizon", 3
-    )
+    done = run_python("import sys; sys.modules['tensorflow'] = None; " + TRAIN, "x.csv", "--horizon", 3)
     assert done.returncode == 1
     assert 'pip install "fc-edge[train]"' in done.stderr
 
@@ -71,9 +70,7 @@ def test_simulated_data_trains_with_a_leaderboard_and_no_log_noise(tmp_path):
     text = CliRunner().invoke(simulate.main, ["--rho", "0.9", "--missing", "0.15", "--seed", "3"]).stdout
     assert pd.read_csv(io.StringIO(text)).isna().sum().tolist() == [0, 0, 7, 0]
     (tmp_path / "sales.csv").write_text(text)
-    done = run_python(
-        "from fc_trainer.cli import main; main()", "sales.csv", "--horizon", 6, "--trials", 1, cwd=tmp_path
-    )
+    done = run_python(TRAIN, "sales.csv", "--horizon", 6, "--trials", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "seasonal naive" in done.stdout
     assert "VAR" in done.stdout

@@ -75,7 +75,8 @@ def train(
     if report is not None:
         from fc_trainer.report import write_report
 
-        write_report(trained, report, model_name=Path(out or "model.onnx").name)
+        named = {"data_name": Path(data).name} if isinstance(data, str | Path) and data != "-" else {}
+        write_report(trained, report, model_name=Path(out or "model.onnx").name, **named)
     return trained
 
 

@@ -47,7 +47,12 @@ def convert(model: Model) -> onnx.ModelProto:
         input_names=inputs,
         output_names=outputs,
         tensors_to_rename=dict(zip(inputs + outputs, names, strict=True)),
-        custom_op_handlers={"PyFuncStateless": (_recurrent, []), "SelectV2": (_where, []), "Einsum": (_product, [])},
+        custom_op_handlers={
+            "PyFuncStateless": (_recurrent, []),
+            "SelectV2": (_where, []),
+            "Einsum": (_product, []),
+            "FloorMod": (_remainder, []),
+        },
     )
     proto = simplify(_wrap(graph.make_graph("")))
     for value in (*proto.graph.input, *proto.graph.output):
@@ -74,6 +79,11 @@ def _recurrent(_graph: Any, node: Any, *_: Any) -> None:
 def _where(_graph: Any, node: Any, *_: Any) -> None:
     """tf2onnx would multiply and add, which lets NaN through."""
     node.type = "Where"
+
+
+def _remainder(_graph: Any, node: Any, *_: Any) -> None:
+    """The pipeline takes remainders of whole numbers only, which is one node rather than three."""
+    node.type = "Mod"
 
 
 def _product(_graph: Any, node: Any, *_: Any) -> None:

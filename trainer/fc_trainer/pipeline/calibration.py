@@ -22,9 +22,11 @@ class Calibration:
     def apply(self, offsets: tf.Tensor, horizon: tf.Tensor) -> tf.Tensor:
         """From `[block or horizon, batch, series, levels]` to `[horizon, batch, series, levels]`."""
         step, period = tf.range(horizon), self.period if self.period <= self.block else 1
-        inside = tf.minimum(step, self.block - period)
-        source = inside + (step - inside) % period
-        lead = tf.cast(step + 1, tf.float32) / tf.cast(source + 1, tf.float32)
-        by_step = tf.gather(self.by_step.astype(np.float32), tf.minimum(step, len(self.by_step) - 1))
-        factor = tf.cast(by_step * lead**self.growth, tf.float64)
-        return tf.gather(offsets, source) * (tf.reshape(factor, [-1, 1, 1, 1]) * self.by_level)
+        lead = tf.cast(step, tf.float64) + 1
+        if self.block == 1:
+            offsets = offsets[:1]
+        else:
+            source = tf.minimum(step, self.block - period + (step + (period - self.block % period)) % period)
+            offsets, lead = tf.gather(offsets, source), lead / (tf.cast(source, tf.float64) + 1)
+        factor = tf.gather(self.by_step, tf.minimum(step, len(self.by_step) - 1)) * lead**self.growth
+        return offsets * self.by_level * tf.reshape(factor, [-1, 1, 1, 1])

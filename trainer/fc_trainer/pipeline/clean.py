@@ -28,41 +28,46 @@ class Window(NamedTuple):
         return tf.cast(tf.clip_by_value(-self.centre / tf.maximum(self.scale, TINY), -1e4, 1e4), tf.float32)
 
 
-def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread: tf.Tensor) -> Window:
+def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: np.ndarray, spread: np.ndarray) -> Window:
     """Turn float64 `[rows, columns]` with NaN for missing into a Window. The rows are whole cycles of `seasons[0]`.
 
-    `level` stands in for a column with no reading. `spread` is each column's usual range, from `usual_spread`.
+    `level` stands in for a series with no reading, and `spread` is its usual range. Both repeat for each window.
     """
     seen = plausible(raw, seasons=seasons, spread=spread)
     mask = tf.cast(seen, tf.float64)
     count = tf.reduce_sum(mask, 0)
-    share = mask / tf.maximum(count, 1.0)
+    divisor = tf.maximum(count, 1.0)
     # Measuring from one of the readings keeps a constant series exact, and the small steps of a huge one.
-    origin = tf.where(count > 0, tf.reduce_max(tf.where(seen, raw, np.float64(-LARGEST)), 0), level)
+    highest = _by_series(tf.reduce_max(tf.where(seen, raw, np.float64(-LARGEST)), 0), level)
+    origin = tf.reshape(tf.where(highest > -LARGEST, highest, level), [-1])
     moved = tf.where(seen, raw - origin, np.float64(0))
-    mean = tf.reduce_sum(moved * share, 0)
+    mean = tf.reduce_sum(moved, 0) / divisor
     centred = (moved - mean) * mask
-    scale = tf.sqrt(tf.reduce_sum(centred * centred * share, 0))
+    scale = tf.sqrt(tf.reduce_sum(centred * centred, 0) / divisor)
     values, mask = tf.cast(centred / tf.maximum(scale, TINY), tf.float32), tf.cast(seen, tf.float32)
     lowest = origin + tf.reduce_min(moved, 0)
     filled = fill(values, mask, seasons[0] if seasons else 1)
     return Window(filled, tf.maximum(mask, FILLED_WEIGHT), origin + mean, scale, count, lowest)
 
 
-def plausible(raw: tf.Tensor, *, seasons: tuple[int, ...], spread: tf.Tensor) -> tf.Tensor:
+def plausible(raw: tf.Tensor, *, seasons: tuple[int, ...], spread: np.ndarray) -> tf.Tensor:
     """Which readings are finite and not wild.
 
     The established range is that of levels held for three rows running, or met in two cycles at the same phase. A
     reading is wild when it lies several such ranges outside. So a new level is believed from its third row on.
     """
     finite = tf.abs(raw) < LARGEST
-    both = tf.where(tf.concat([finite, finite], 1), tf.concat([raw, -raw], 1), np.float64(-LARGEST))
+    both = tf.concat([tf.where(finite, each, np.float64(-LARGEST)) for each in (raw, -raw)], 1)
     held = [tf.minimum(tf.minimum(both[2:], both[1:-1]), both[:-2])]
     held += [tf.minimum(both[period:], both[:-period]) for period in seasons]
     high, negated_low = tf.split(tf.reduce_max(tf.concat(held, 0), 0), 2)
     width = tf.abs(high + negated_low)
-    reach = 0.5 * width + FENCE * tf.maximum(width, spread)
+    reach = 0.5 * width + FENCE * tf.reshape(tf.maximum(_by_series(width, spread), spread), [-1])
     return finite & (tf.abs(raw - 0.5 * (high - negated_low)) <= reach)
+
+
+def _by_series(columns: tf.Tensor, like: np.ndarray) -> tf.Tensor:
+    return tf.reshape(columns, [-1, len(like)])
 
 
 def usual_spread(values: np.ndarray, season: int) -> np.ndarray:
@@ -84,7 +89,8 @@ def fill(values: tf.Tensor, mask: tf.Tensor, period: int) -> tf.Tensor:
     if period == 1:
         return neighbour_mean(values, mask)
     rows = values.shape[0]
-    trend = moving_average(values, period) / (moving_average(mask, period) + 1e-4)
+    sums, counts = tf.split(moving_average(tf.concat([values, mask], 1), period), 2, 1)
+    trend = sums / (counts + 1e-4)
     by_cycle = [rows // period, period, -1]
     totals = tf.reduce_sum(tf.reshape((values - trend) * mask, by_cycle), 0)
     profile = tf.tile(totals / (tf.reduce_sum(tf.reshape(mask, by_cycle), 0) + 0.1), [rows // period, 1])
@@ -99,12 +105,17 @@ def neighbour_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     end = tf.cumsum(count, 1)
     start = end - count
     # All readings, column after column, behind a zero that serves the columns that have none.
-    places = tf.reshape(tf.where(tf.reshape(tf.transpose(mask), [-1]) > 0), [-1])
+    places = tf.reshape(tf.where(tf.reshape(tf.transpose(mask), [-1])), [-1])
     readings = tf.concat([[0.0], tf.gather(tf.reshape(tf.transpose(values), [-1]), places)], 0)
-    present = tf.minimum(count, 1)
-    before = (start + tf.maximum(rank, 1)) * present
-    after = tf.minimum(start + rank + 1 - seen, end) * present
+    end *= tf.minimum(count, 1)
+    before = tf.minimum(start + tf.maximum(rank, 1), end)
+    after = tf.minimum(start + 1 + (rank - seen), end)
     return 0.5 * (tf.gather(readings, before) + tf.gather(readings, after))
+
+
+def stack(parts: list[tf.Tensor]) -> tf.Tensor:
+    """`tf.stack` of `[rows, columns]` tensors, in two nodes however many there are."""
+    return tf.reshape(tf.concat(parts, 0), [len(parts), parts[0].shape[0], -1])
 
 
 def moving_average(values: tf.Tensor, width: int, *, follow_slope: bool = False) -> tf.Tensor:

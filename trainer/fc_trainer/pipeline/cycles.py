@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from fc_trainer.pipeline.clean import Window, moving_average
+from fc_trainer.pipeline.clean import Window, moving_average, stack
 from fc_trainer.pipeline.layout import Layout
 
 DECAYS = (0.1, 0.5, 0.8, 0.97)
@@ -32,7 +32,7 @@ def cycles(window: Window, zero: tf.Tensor, layout: Layout, period: int) -> Cycl
     height = tf.abs(trend - zero) + 0.02
     grown = deviation * tf.clip_by_value(height[-1:] / height, 0.2, 5.0)
     smoothed = moving_average(deviation, layout.season | 1 if period > 40 * layout.season else 3 + period // 40 * 2)
-    signals = tf.pad(tf.stack([window.values, deviation, smoothed, grown, window.weight]), [[0, 0], [0, 1], [0, 0]])
+    signals = tf.pad(stack([window.values, deviation, smoothed, grown, window.weight]), [[0, 0], [0, 1], [0, 0]])
     gathered = tf.reshape(tf.gather(signals, index, axis=1), [5, count, -1])
     values, deviations, _, weight = tf.split(gathered, [1, 1, 2, 1])
 

@@ -17,8 +17,10 @@ class Effects:
     def of(self, sources: tf.Tensor, first: int, count: tf.Tensor | int) -> tf.Tensor:
         """The effect `[count, batch, series]` on the rows from `first` on, of `[rows, batch, sources]`."""
         width = sources.shape[2]
-        flat = tf.reshape(tf.transpose(sources, [0, 2, 1]), [-1, tf.shape(sources)[1]])
-        rows = tf.maximum(tf.range(first, first + count)[:, None, None] - self.lag.astype(np.int32), 0)
+        batch = tf.shape(sources)[1]
+        flat = tf.reshape(tf.transpose(sources, [0, 2, 1]), [-1, batch])
+        # The zero hides that the index is constant, or the file would hold all its rows x series x terms numbers.
+        rows = tf.maximum(tf.range(first + 0 * batch, first + count)[:, None, None] - self.lag.astype(np.int32), 0)
         terms = tf.gather(flat, rows * width + self.source.astype(np.int32))
         return tf.transpose(tf.reduce_sum(terms * self.coefficient[..., None], 2), [0, 2, 1])
 

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from fc_trainer.pipeline import cycles as seasonal
-from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.clean import Window, stack
 from fc_trainer.pipeline.habits import LAGS, SEASONAL_LAGS, SPANS, anomalies, habits
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.peers import Peers
@@ -40,27 +40,30 @@ def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) ->
 
     decays = seasonal.decays(LEVEL_DECAYS, recent)[:, ::-1]
     totals, adjusted = tf.matmul(decays, weight), values - base[:recent]
+    by_speed = tf.split(totals, len(LEVEL_DECAYS))
     levels = tf.matmul(decays, adjusted * weight) / totals
     _, level, slow_level, _, mean_level = tf.split(levels, len(LEVEL_DECAYS))
     anchor = base + level
 
     def average(rows: tf.Tensor, speed: int) -> tf.Tensor:
         """From `[any, recent, columns]` to `[any, 1, columns]`, fading by LEVEL_DECAYS[speed]."""
-        return tf.matmul(decays[speed : speed + 1], rows * weight) / totals[speed : speed + 1]
+        return tf.matmul(decays[speed : speed + 1], rows * weight) / by_speed[speed]
 
     change = tf.pad(adjusted[1:] - adjusted[:-1], [[1, 0], [0, 0]])
-    sizes = average(tf.abs(tf.stack([change, adjusted - mean_level, values - average(values, 4)])), 4)
+    sizes = average(tf.abs(stack([change, adjusted - mean_level, values - average(values, 4)])), 4)
     jitter, wander, swing = tf.split(tf.squeeze(sizes, 1), 3)
     swing += 0.05
     unit = 0.6 * jitter + 0.4 * wander + 0.02 * swing
     reach = long_run.changes[5:6] + unit  # How far the series strays in a few dozen rows.
 
     ahead = np.maximum(np.arange(steps, dtype=np.float32) - recent + 1, 0)[:, None]
-    latest = tf.matmul(decays[1:2], anomaly[-recent:] * weight) / totals[1:2]
+    recent_anomaly = anomaly[-recent:]
+    latest = average(recent_anomaly, 1)
     offsets = tf.concat([tf.gather(levels, [0, 2, 3]) - level, -level, long_run.levels - latest], 0)
-    lines = tf.concat([offsets, long_run.slopes], 0)[:, None] * np.stack([ahead**0] * (4 + SPANS) + [ahead] * SPANS)
-    strayed = (anomaly[-recent:] - long_run.levels[-1:]) * (unit / reach)
-    past = tf.stack([adjusted - level, change, strayed, weight * unit, (values - level) * (unit / swing)])
+    courses = np.stack([ahead**0] * (4 + SPANS) + [ahead] * SPANS)
+    lines = tf.matmul(courses, tf.concat([offsets, long_run.slopes], 0)[:, None])
+    strayed = (recent_anomaly - long_run.levels[-1:]) * (unit / reach)
+    past = stack([adjusted - level, change, strayed, weight * unit, (values - level) * (unit / swing)])
     past = tf.pad(past, [[0, 0], [0, block], [0, 0]])
 
     # Peers lend their last move, their trend and their distance from the usual level, each in units of their own.

@@ -40,11 +40,9 @@ def habits(values: tf.Tensor, weight: tf.Tensor, layout: Layout) -> Habits:
     second = layout.seasons[1] if len(layout.seasons) > 1 else 4 * season
     lags = np.array([0, *LAGS, season, season + (season + 1) // 2, 2 * season, second - season, second])
     index = rows - age - lags[:, None]  # Behind one row of padding, which has no weight.
-    both = tf.gather(
-        tf.pad(tf.stack([values, weight]), [[0, 0], [1, 0], [0, 0]]), index.clip(0).astype(np.int32), axis=1
-    )
-    values, weight = tf.unstack(both)
-    (now, earlier), (seen, seen_earlier) = tf.split(values, [1, -1]), tf.split(weight, [1, -1])
+    index = index.clip(0).astype(np.int32)
+    padded = [tf.pad(each, [[1, 0], [0, 0]]) for each in (values, weight)]
+    now, earlier, seen, seen_earlier = (tf.gather(each, some) for each in padded for some in (index[:1], index[1:]))
 
     def total(of: tf.Tensor) -> tf.Tensor:
         return tf.matmul(np.ones((1, count), np.float32), of)

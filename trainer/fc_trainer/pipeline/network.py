@@ -51,8 +51,8 @@ def network(family: str, weights: Tensors, inputs: tf.Tensor, block: int) -> tf.
         states = encode(weights, embedded, block)
     hidden = swish(dense(weights, "head", states) + dense(weights, "skip", squashed[-block:]))
     hidden += swish(dense(weights, "deep", hidden))
-    mix = dense(weights, "mix", hidden)
-    median = mix[..., MIXED:] + 0.25 * tf.reduce_sum(mix[..., :MIXED] * inputs[-block:, ..., :MIXED], -1, keepdims=True)
+    mix, own = tf.split(dense(weights, "mix", hidden), [MIXED, 1], -1)
+    median = own + 0.25 * tf.reduce_sum(mix * inputs[-block:, ..., :MIXED], -1, keepdims=True)
     gaps = tf.exp(tf.minimum(dense(weights, "gaps", hidden), 6.0))
     return median + tf.einsum("...g,gl->...l", gaps, OUTWARDS)
 

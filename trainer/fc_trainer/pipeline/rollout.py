@@ -15,19 +15,17 @@ def rollout(
     Every carried tensor is `[rows, columns]` and keeps its number of rows.
     """
 
-    def body(carried: Carried, outputs: tf.Tensor) -> tuple[Carried, tf.Tensor]:
-        carried, block = advance(carried, tf.shape(outputs)[0])
-        return carried, tf.concat([outputs, block], 0)
+    def body(done: tf.Tensor, carried: Carried, outputs: tf.Tensor) -> tuple[tf.Tensor, Carried, tf.Tensor]:
+        carried, block = advance(carried, done)
+        return done + block.shape[0], carried, tf.concat([outputs, block], 0)
 
-    _, outputs = tf.while_loop(
-        lambda _, outputs: tf.shape(outputs)[0] < horizon,
+    shapes = tuple(tf.TensorShape([each.shape[0], None]) for each in start)
+    outputs = tf.while_loop(
+        lambda done, *_: done < horizon,
         body,
-        (start, tf.zeros([0, tf.shape(start[0])[1], width])),
-        shape_invariants=(
-            tuple(tf.TensorShape([each.shape[0], None]) for each in start),
-            tf.TensorShape([None, None, width]),
-        ),
-    )
+        (tf.constant(0), start, tf.tile(start[0][:0, :, None], [1, 1, width])),
+        shape_invariants=(tf.TensorShape([]), shapes, tf.TensorShape([None, None, width])),
+    )[2]
     return outputs[:horizon]
 
 

@@ -43,10 +43,11 @@ class View:
 
     def prepare(self, history: tf.Tensor, future: tf.Tensor | None) -> Prepared:
         """From float64 `[batch, time, columns]` of any length, and `[batch, horizon, known]`."""
-        context, batch = self.layout.context, tf.shape(history)[0]
-        rows = tf.transpose(history[:, -context:], [1, 0, 2])
-        absent = tf.fill([context - tf.shape(rows)[0], batch, history.shape[2]], np.float64(np.nan))
-        rows = tf.reshape(tf.concat([absent, rows], 0), [context, -1, history.shape[2]])
+        context = self.layout.context
+        rows = tf.pad(
+            tf.transpose(history[:, -context:], [1, 0, 2]), [[context, 0], [0, 0], [0, 0]], constant_values=np.nan
+        )
+        rows = tf.ensure_shape(rows[-context:], [context, None, history.shape[2]])
         known = None
         if future is not None:
             known = tf.concat([tf.gather(rows, self.known, axis=2), tf.transpose(future, [1, 0, 2])], 0)
@@ -55,8 +56,9 @@ class View:
             rows = tf.gather(rows, self.modelled, axis=2)
 
         def cleaned(raw: tf.Tensor) -> Window:
-            level, spread = tf.tile(self.level, [batch]), tf.tile(self.spread, [batch])
-            return clean(tf.reshape(raw, [context, -1]), seasons=self.layout.seasons, level=level, spread=spread)
+            return clean(
+                tf.reshape(raw, [context, -1]), seasons=self.layout.seasons, level=self.level, spread=self.spread
+            )
 
         plain = cleaned(rows)
         if self.covariates is None and self.leaders is None:

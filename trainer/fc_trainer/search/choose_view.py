@@ -48,6 +48,8 @@ def choose_view(validation: Validation, layouts: Sequence[Layout]) -> tuple[Wind
         driven = tried(with_peers(problem, _driven(view, kind, effects), cutoff))
         gain = validation.by_series(np.abs(forecast - validation.actual) - np.abs(driven[1] - validation.actual))
         luck = validation.by_series(np.abs(forecast - driven[1])) / np.sqrt(validation.independent)
+        # Among many series some are lucky, so a leader must also make a difference that a user would notice.
+        luck = np.maximum(luck, 0.04 * validation.by_series(np.abs(forecast - validation.actual)))
         earned = ~(gain < BURDEN[kind] * luck) if BURDEN[kind] < 0 else gain > BURDEN[kind] * luck
         if (earned | ~effects.coefficient.any(1)).all():
             windows, forecast = driven

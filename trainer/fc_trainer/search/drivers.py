@@ -13,7 +13,7 @@ from scipy.stats import norm
 from fc_runtime.metrics import mean_over
 from fc_trainer.pipeline.drivers import Effects
 from fc_trainer.pipeline.view import View
-from fc_trainer.problem import Problem, column_blocks
+from fc_trainer.problem import BLOCK_COLUMNS, Problem, column_blocks
 
 ROWS = 3000
 MOST_LEADERS, MOST_COVARIATE_TERMS = 4, 24
@@ -44,7 +44,7 @@ def find_leaders(problem: Problem, view: View, end: int) -> Effects | None:
         return None
     adjusted = _without_season(modelled, view)
     surprises = np.stack([_surprises(column, view) for column in adjusted.T], 1).astype(np.float32)
-    doubt = norm.isf(0.005 / (series * longest))
+    doubt = norm.isf(0.01 / (series * min(series, BLOCK_COLUMNS) * longest))
     links = [link for block in column_blocks(series) for link in _links(surprises[:, block], block, longest, doubt)]
 
     sources = _filled(_without_season(values[:, view.modelled], view))
@@ -156,7 +156,8 @@ def _surprises(series: np.ndarray, view: View) -> np.ndarray:
     taps = _whitener(filled, view)
     white = _filtered(filled, taps)
     white = np.pad(white - white.mean(), (len(taps) - 1, 0)) * np.isfinite(series)
-    white = np.clip(white, *np.quantile(white, [0.02, 0.98]))
+    white = np.clip(white, *np.quantile(white, [0.05, 0.95]))
+    white -= white.mean()
     return white / (np.linalg.norm(white) + 1e-300)
 
 

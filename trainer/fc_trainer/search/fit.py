@@ -32,6 +32,7 @@ class Run:
     seconds: float = np.inf
     done: int = 0
     spent: float = 0.0
+    compiling: float = 0.0  # The first stretch, which does not count against `seconds`.
     failure: str = ""
 
     @property
@@ -66,7 +67,6 @@ def advance(runs: Sequence[Run], bank: Bank, until: float, stop: Callable[[], bo
 
     state = tf.nest.map_structure(stacked, *[run.state for run in runs])
     cutoff = stacked(*[np.full((1, 1), run.cutoff, np.int32) for run in runs])
-    first = True
     while not stop() and any(left := [_steps_left(run, until) for run in runs]):
         began = time.perf_counter()
         index = stacked(*[run.draw(bank, STRETCH).astype(np.int32) for run in runs], axis=1)
@@ -76,8 +76,10 @@ def advance(runs: Sequence[Run], bank: Bank, until: float, stop: Callable[[], bo
         state.step.numpy()  # Wait for the device, so that the clock is right.
         for run, count in zip(runs, left, strict=True):
             run.done += count
-            run.spent += 0 if first and run.done == count else time.perf_counter() - began  # Compiling is not charged.
-        first = False
+            if run.done > count:
+                run.spent += time.perf_counter() - began
+            elif count:
+                run.compiling = time.perf_counter() - began
     for position, run in enumerate(runs):
         run.state = tf.nest.map_structure(
             lambda each, at=position: np.asarray(each)[at if len(runs) > 1 else ...], state

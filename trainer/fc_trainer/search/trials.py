@@ -135,7 +135,9 @@ class Trials:
     def _score(self, plan: Plan, team: list[Run]) -> Candidate:
         plan = replace(plan, steps=max(1, *(run.done for run in team))) if team[0].progress >= 1 else plan
         networks = Networks(plan.family, [run.weights for run in team], self.groups_of(plan.grouping))
-        candidate = Candidate(plan.name, plan.family, networks, plan=plan, seconds=sum(run.spent for run in team))
+        candidate = Candidate(
+            plan.name, plan.family, networks, plan=plan, seconds=sum(run.spent + run.compiling for run in team)
+        )
         candidate.parameters = networks.parameters
         candidate.forecast = self.windows.of_networks([(networks, 1)])[0]
         # A tuned network is only ever used beside the prior, so that is how it is judged.

@@ -1,0 +1,93 @@
+"""Candidates a minute: the search's trainer beside a loop of Keras `fit`, compile time included.
+
+python benchmarks/search_speed.py [CANDIDATES]
+
+Both train the default search's network from the prior on `fc-simulate`'s data, with the same examples, batch size,
+epochs and rates, and may use every core. Each runs in a fresh process, timed from after the imports and the examples.
+"""
+
+import subprocess
+import sys
+import time
+
+import numpy as np
+
+EPOCHS = 8
+
+
+def lesson():
+    from fc_runtime.tables import read_table
+    from fc_trainer.pipeline.layout import Layout
+    from fc_trainer.problem import pose
+    from fc_trainer.search.execution import Lesson
+    from fc_trainer.search.views import fit_view
+    from fc_trainer.simulate import simulate
+
+    problem = pose(read_table(simulate()), 12)
+    return Lesson(problem, fit_view(problem, Layout((12,), 12), 60), 60, 1000)
+
+
+def with_the_search(rates: np.ndarray) -> float:
+    from fc_trainer.devices import start_tensorflow
+
+    stack = start_tensorflow() == "cuda"
+    from fc_trainer import optimiser
+    from fc_trainer.search.budget import Budget
+    from fc_trainer.search.choose_view import the_prior
+    from fc_trainer.search.execution import Workers
+    from fc_trainer.search.fit import BATCH, Run
+
+    taught = lesson()
+    steps, start = EPOCHS * (len(taught.bank.target) // BATCH), optimiser.start(the_prior(taught.view).weights[0])
+    began = time.perf_counter()
+    runs = [Run("gru", start, np.random.default_rng(0), rate, steps, 60) for rate in rates]
+    assert all(run.done == steps for run in Workers(taught, Budget(np.inf, 0), stack=stack).train(runs, 1.0))
+    return time.perf_counter() - began
+
+
+def with_keras(rates: np.ndarray) -> float:
+    import keras
+    from keras import layers, ops
+
+    from fc_trainer.pipeline.features import MIXED
+    from fc_trainer.pipeline.network import OUTWARDS, pinball
+    from fc_trainer.search.fit import BATCH
+
+    bank = lesson().bank
+    whole = len(bank.target) // BATCH * BATCH
+    inputs, outcomes = bank.inputs.numpy()[:whole], np.stack([bank.target, bank.weight], -1)[:whole]
+
+    def loss(outcome, quantiles):
+        return pinball(ops.transpose(quantiles, [1, 0, 2]), *ops.unstack(ops.transpose(outcome), 2))
+
+    began = time.perf_counter()
+    for rate in rates:
+        given = keras.Input(inputs.shape[1:])
+        squashed = given / (1 + 0.3 * ops.abs(given))
+        states = layers.GRU(64, return_sequences=True)(layers.Dense(64, "silu")(squashed))
+        hidden = ops.silu(layers.Dense(128)(states[:, -12:]) + layers.Dense(128)(squashed[:, -12:]))
+        hidden = hidden + layers.Dense(128, "silu")(hidden)
+        mix = layers.Dense(MIXED + 1)(hidden)
+        median = mix[..., MIXED:] + 0.25 * ops.sum(mix[..., :MIXED] * given[:, -12:, :MIXED], -1, keepdims=True)
+        model = keras.Model(given, median + ops.matmul(ops.exp(ops.minimum(layers.Dense(12)(hidden), 6)), OUTWARDS))
+        model.compile(keras.optimizers.Adam(rate, global_clipnorm=1.0), loss)
+        model.fit(inputs, outcomes, batch_size=BATCH, epochs=EPOCHS, verbose=0)
+    return time.perf_counter() - began
+
+
+def main() -> None:
+    count = int(sys.argv[1]) if sys.argv[1:] else 12
+    trainers = {"search": with_the_search, "keras": with_keras}
+    if sys.argv[2:]:
+        print(trainers[sys.argv[2]](np.geomspace(1e-4, 1e-3, count)))
+        return
+    seconds = {}
+    for name in trainers:
+        done = subprocess.run([sys.executable, __file__, str(count), name], capture_output=True, text=True, check=True)
+        seconds[name] = float(done.stdout)
+        print(f"{name:8}{seconds[name]:7.1f} s{60 * count / seconds[name]:7.1f} candidates a minute")
+    print(f"ratio {seconds['keras'] / seconds['search']:.1f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,329 @@
+"""The forecaster again, one series and one number at a time, in float64. It takes only fitted numbers from a Model."""
+
+from statistics import NormalDist
+from types import SimpleNamespace
+
+import numpy as np
+
+from fc_runtime.card import LEVELS
+
+NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+LAGS = [1, 2, 4, 8, 16, 32, 64, 128]
+
+
+def mean(values, weights):
+    return np.sum(np.multiply(values, weights)) / np.sum(weights)
+
+
+def fading(values, weights, rate):
+    """A mean in which the last value counts most."""
+    return mean(values, weights * rate ** np.arange(len(values))[::-1])
+
+
+def smooth(values, width, slope=False):
+    means = [np.mean(values[start : start + width]) for start in range(len(values) - width + 1)]
+    result = []
+    for row in range(len(values)):
+        start = row - width // 2
+        beyond = max(start - (len(means) - 1), 0) if slope else 0
+        result.append(
+            means[min(max(start, 0), len(means) - 1)] + (beyond and beyond * (means[-1] - means[-1 - width]) / width)
+        )
+    return np.array(result)
+
+
+def neighbours(values, seen):
+    rows = np.flatnonzero(seen)
+    nearest = [[*rows[rows <= row][-1:], *rows[rows >= row][:1]] for row in range(len(values))]
+    return np.array([values[some].mean() if some else 0.0 for some in nearest])
+
+
+def clean(raw, seasons, level, spread):
+    seen = np.abs(raw) < 1e150
+    runs = [[row - 2, row - 1, row] for row in range(2, len(raw))]
+    runs += [[row - period, row] for period in seasons for row in range(period, len(raw))]
+    if runs := [raw[run] for run in runs if seen[run].all()]:
+        low, high = sorted([min(run.max() for run in runs), max(run.min() for run in runs)])
+        margin = 4 * max(high - low, spread)
+        seen &= (raw >= low - margin) & (raw <= high + margin)
+    centre, scale = (raw[seen].mean(), raw[seen].std() * (np.ptp(raw[seen]) > 0)) if seen.any() else (level, 0)
+    values, profile = np.where(seen, raw - centre, 0) / (scale or np.inf), 0
+    if seasons:
+        period = seasons[0]
+        deviation = (values - smooth(values, period) / (smooth(seen * 1.0, period) + 1e-4)) * seen
+        profile = np.resize(
+            [deviation[phase::period].sum() / (seen[phase::period].sum() + 0.1) for phase in range(period)], len(raw)
+        )
+    values = neighbours(values - profile, seen) + profile
+    return SimpleNamespace(
+        values=values, weight=np.where(seen, 1, 0.003), centre=centre, scale=scale, readings=raw[seen]
+    )
+
+
+def cycles(values, weight, zero, layout, period):
+    """For each step: eleven estimates, the cycles' disagreement and their support."""
+    rows, backs = len(values), np.arange(layout.cycles(period))
+    trend = smooth(values, period, slope=True)
+    deviation = values - trend
+    grown = deviation * np.clip((abs(trend[-1] - zero) + 0.02) / (abs(trend - zero) + 0.02), 0.2, 5)
+    smoothed = smooth(deviation, layout.season | 1 if period > 40 * layout.season else 3 + period // 40 * 2)
+    recent = np.arange(rows - layout.recent, rows)
+    rate = 1 - 1 / min(max(period / 3, 4), 24)
+    unlike = np.array(
+        [fading(abs(values[recent - period * (back + 1)] - values[recent]), 1, rate) + 0.01 for back in backs]
+    )
+    table = []
+    for row in range(rows - layout.recent, rows + layout.block):
+        back = backs[row - period * (backs + 1) < rows]
+        at = row - period * (back + 1)
+        fast, middle, slow, slowest = (weight[at] * decay**back for decay in (0.1, 0.5, 0.8, 0.97))
+        distance = abs(deviation[at] - mean(deviation[at], slow))
+        spread = mean(distance, slow)
+        analogue = mean(values[at], weight[at] * 0.95**back * ((unlike.min() / unlike[back]) ** 4 + 1e-3))
+        robust = mean(deviation[at], weight[at] * 0.9**back / (distance + 0.5 * spread + 1e-3) ** 2)
+        pairs = [(values, fast), (values, slow), (deviation, slow), (deviation, middle), (deviation, slowest)]
+        pairs += [(smoothed, slow), (smoothed, slowest), (grown, slow), (grown, middle)]
+        table.append(
+            [
+                analogue,
+                *(mean(signal[at], trust) for signal, trust in pairs),
+                robust,
+                spread,
+                np.log(slowest.sum() + 0.5),
+            ]
+        )
+    return np.array(table).T, deviation
+
+
+def habits(values, weight, layout):
+    rows, season, count = len(values), layout.season, min(len(values), 300)
+    age = np.array([int(place + (rows - count) * (place / (count - 1)) ** 2) for place in range(count)])
+    at, second = rows - 1 - age, layout.seasons[1] if layout.seasons[1:] else 4 * season
+    totals = []
+    for lag in [*LAGS, season, season + (season + 1) // 2, 2 * season, second - season, second]:
+        pairs = [(weight[row] * weight[row - lag], abs(values[row] - values[row - lag])) for row in at if row >= lag]
+        totals.append((sum(trust * move for trust, move in pairs), sum(trust for trust, _ in pairs) + 1))
+    changes = np.array([(moved + 0.3 * min(3 * totals[0][0] / totals[0][1], 1)) / pairs for moved, pairs in totals])
+    levels, slopes = [], []
+    for span in (4, layout.recent / 3, max(layout.recent, rows / 10), rows):
+        trust = np.maximum(np.exp(-age / span), 1e-12) * np.sqrt(np.gradient(age)) * weight[at]
+        time = -age / span - mean(-age / span, trust)
+        levels.append(mean(values[at], trust))
+        slopes.append(mean(time * values[at], trust) / (mean(time**2, trust) + 0.003) / span)
+    skew = np.sum(np.tanh(20 * (values[at] - levels[-1])) * weight[at]) / totals[0][1]
+    return np.array(levels), np.array(slopes), changes, skew
+
+
+def describe(window, layout):
+    """All that a series' features need from the series itself."""
+    own, recent = SimpleNamespace(), layout.recent
+    zero = np.clip(-window.centre / (window.scale or 1e-200), -1e4, 1e4)
+    values, weight = window.values[-recent:], window.weight[-recent:]
+    seasons = [cycles(window.values, window.weight, zero, layout, period) for period in layout.seasons]
+    base, anomaly = np.zeros(layout.steps), window.values
+    if seasons:
+        base, period = seasons[0][0][3], layout.season
+        profile = [mean(seasons[0][1][phase::period], window.weight[phase::period]) for phase in range(period)]
+        anomaly = anomaly - np.resize(profile, len(anomaly))
+    means, slopes, changes, skew = habits(anomaly, window.weight, layout)
+    adjusted = values - base[:recent]
+    fast, level, slow, slower, slowest = (fading(adjusted, weight, rate) for rate in (0.02, 0.5, 0.8, 0.95, 0.985))
+    change = np.diff(adjusted, prepend=adjusted[0])
+
+    def size(rows):
+        return fading(abs(rows - fading(rows, weight, 0.985)), weight, 0.985)
+
+    jitter, own.swing = fading(abs(change), weight, 0.985), size(values) + 0.05
+    own.unit = unit = 0.6 * jitter + 0.4 * fading(abs(adjusted - slowest), weight, 0.985) + 0.02 * own.swing
+    own.reach, own.anchor = changes[5] + unit, base + level
+    own.ahead = np.maximum(np.arange(layout.steps) - recent + 1, 0)
+    offsets = [fast - level, slow - level, slower - level, -level, *(means - fading(anomaly[-recent:], weight, 0.5))]
+    own.lines = np.array([own.ahead * 0 + offset for offset in offsets] + [own.ahead * slope for slope in slopes])
+    past = [
+        (adjusted - level) / unit,
+        change / unit,
+        (anomaly[-recent:] - means[-1]) / own.reach,
+        weight,
+        (values - level) / own.swing,
+    ]
+    own.past = np.pad(past, ((0, 0), (0, layout.block)))
+    own.lent = np.array([own.lines[0] / unit, own.lines[9] / unit, *own.lines[6:8] / own.reach, *own.past[:3]])
+    own.by_lead = np.interp(own.ahead, LAGS, changes[:8]) / unit
+    own.shapes, own.profiles, own.supports, errors = [], [], np.zeros((4, layout.steps)), np.zeros(8)
+    for number, (table, _) in enumerate(seasons):
+        shapes = [each + fading(values - each[:recent], weight, 0.8) - slow - base for each in table[:11]]
+        shapes[3] = shapes[3] if number else base
+        own.shapes.append(np.array([*shapes, *(table[:3] - own.anchor)]) / unit)
+        own.profiles.append(table[5] / own.swing)
+        own.supports[2 * number : 2 * number + 2] = table[11] / unit, table[12]
+        errors[4 * number : 4 * number + 4] = [
+            np.log(size(values - table[each, :recent]) / unit + 0.02) for each in (1, 3, 8, 10)
+        ]
+    height = (level - zero) / own.swing
+    own.facts = [
+        2 * height / (1 + abs(height)),
+        8 / (4 + abs(height)),
+        np.log(window.weight.sum() + 1) / 2 - 2,
+        4 * skew,
+    ]
+    own.facts += [*np.log(np.array([*changes, jitter, own.swing]) / unit + 0.02), *errors]
+    return own
+
+
+def inputs_of(index, everyone, view):
+    own, layout, (shapes, shocks) = everyone[index], view.layout, view.peers
+    lent = sum(
+        weight * everyone[other].lent for other, weight in zip(shocks.others[index], shocks.weight[index], strict=True)
+    )
+    rows = [np.zeros(layout.steps)] * 15 * (2 - len(layout.seasons))
+    for number in reversed(range(len(layout.seasons))):
+        peers = zip(shapes.others[index], shapes.weight[index], strict=True)
+        rows += [
+            *own.shapes[number],
+            sum(weight * everyone[other].profiles[number] for other, weight in peers) * own.swing / own.unit,
+        ]
+    rows += [*own.lines / own.unit, *lent[:2], *(lent[2:4] * own.reach - own.lines[6:8]) / own.unit]
+    rows = list(np.clip([*rows, *own.past, *lent[4:], own.by_lead, *own.supports], -60, 60))
+    rows += [np.minimum(own.ahead, 1), np.log1p(own.ahead) / 2]
+    fixed = [
+        np.log(layout.season) / 2 - 1,
+        *own.facts,
+        *shapes.summary[index],
+        *shocks.summary[index],
+        *view.codes[index],
+    ]
+    return np.array(rows + [np.full(layout.steps, value) for value in fixed]).T
+
+
+def gru_network(weights, inputs, block):
+    def dense(name, vector):
+        return vector @ weights[f"{name}.kernel"] + weights[f"{name}.bias"][0]
+
+    def sigmoid(vector):
+        return 0.5 + 0.5 * np.tanh(vector / 2)
+
+    def swish(vector):
+        return vector * sigmoid(vector)
+
+    state, quantiles = np.zeros(len(weights["cell.state.kernel"])), []
+    for row in inputs:
+        squashed = row / (1 + 0.3 * abs(row))
+        outer, inner = (
+            np.split(dense("cell", swish(dense("input", squashed))), 3),
+            np.split(dense("cell.state", state), 3),
+        )
+        keep, reset = sigmoid(outer[0] + inner[0]), sigmoid(outer[1] + inner[1])
+        state = keep * state + (1 - keep) * np.tanh(outer[2] + reset * inner[2])
+        hidden = swish(dense("head", state) + dense("skip", squashed))
+        hidden = hidden + swish(dense("deep", hidden))
+        *mix, own = dense("mix", hidden)
+        ladder = np.cumsum([0, *(np.exp(np.minimum(dense("gaps", hidden), 6)) * np.diff(NORMAL))])
+        quantiles.append(own + 0.25 * np.dot(mix, row[: len(mix)]) + ladder - ladder[6])
+    return np.array(quantiles[-block:])
+
+
+def linear_forecast(linear, windows, horizon):
+    rows, profiles = [], []
+    for window, unit in zip(windows, linear.unit, strict=True):
+        period, deviation = linear.period, window.values - smooth(window.values, linear.period, slope=True)
+        profile = np.array([fading(deviation[phase::period], 1, 0.85) for phase in range(period)]) * (period > 1)
+        rows.append(list((window.values - np.resize(profile, len(deviation))) * window.scale / unit))
+        profiles.append(window.centre + np.resize(profile, horizon) * window.scale)
+    for _ in range(horizon):
+        for group, coefficients, drift in zip(linear.groups, linear.coefficients, linear.drift, strict=True):
+            ahead = drift + sum(
+                matrix @ [rows[each][-1 - lag] for each in group] for lag, matrix in enumerate(coefficients)
+            )
+            for place, each in enumerate(dict.fromkeys(group)):
+                rows[each].append(ahead[place])
+    return np.array([row[-horizon:] for row in rows]).T * linear.unit + np.array(profiles).T
+
+
+def stretch(calibration, offsets, horizon):
+    period, stretched = calibration.period if calibration.period <= calibration.block else 1, []
+    for step in range(horizon):
+        source = step
+        while source >= calibration.block:
+            source -= period
+        factor = (
+            calibration.by_step[min(step, len(calibration.by_step) - 1)]
+            * ((step + 1) / (source + 1)) ** calibration.growth
+        )
+        stretched.append(offsets[source] * factor * calibration.by_level)
+    return np.array(stretched)
+
+
+def effect(effects, sources, row):
+    """On each series, from `[rows, sources]`."""
+    terms = zip(effects.source, effects.lag, effects.coefficient, strict=True)
+    return np.array(
+        [
+            sum(size * sources[max(row - lag, 0), source] for source, lag, size in zip(*each, strict=True))
+            for each in terms
+        ]
+    )
+
+
+def forecast(model, history, horizon, future=None):
+    """The quantiles, the baseline and the fallback for one `[time, columns]` history."""
+    view, layout = model.view, model.view.layout
+    context, block = layout.context, layout.block
+    rows = np.concatenate([np.full((context, history.shape[1]), np.nan), history])[-context:]
+    known = np.zeros((context + horizon + block, len(view.known)))
+    if future is not None:
+        known[:-block] = np.nan_to_num(
+            (np.concatenate([rows[:, view.known], future]) - view.known_level) / view.known_scale, posinf=0
+        )
+    rows = rows[:, view.modelled]
+
+    def cleaned(table):
+        return [
+            clean(column, layout.seasons, *fitted)
+            for column, *fitted in zip(table.T, view.level, view.spread, strict=True)
+        ]
+
+    plain = cleaned(rows)
+    filled = np.array([window.values * window.scale + window.centre for window in plain]).T
+    for effects, sources in ((view.covariates, known), (view.leaders, filled - view.level)):
+        rows = rows - ([effect(effects, sources, row) for row in range(context)] if effects else 0)
+    windows, blocks, share = cleaned(rows), [], sum(share for _, share in model.networks)
+    for done in range(0, horizon, block):
+        everyone, quantiles = [describe(window, layout) for window in windows], []
+        for index, (window, own) in enumerate(zip(windows, everyone, strict=True)):
+            inputs = np.hstack(
+                [
+                    inputs_of(index, everyone, view),
+                    known[done + context - layout.recent :][: layout.steps].clip(-20, 20),
+                ]
+            )
+            departure = sum(gru_network(each.weights[0], inputs, block) * part / share for each, part in model.networks)
+            standard = own.anchor[-block:, None] + departure * own.unit
+            window.values = np.append(window.values, standard[:, 6])[block:]
+            window.weight = np.append(window.weight, np.ones(block))[block:]
+            quantiles.append(standard * window.scale)
+        blocks.append(np.stack(quantiles, 1))
+    quantiles = np.concatenate(blocks)[:horizon]
+    median, offsets = quantiles[..., 6] + [window.centre for window in windows], quantiles - quantiles[..., 6:7]
+    if view.covariates:
+        median = median + [effect(view.covariates, known, context + step) for step in range(horizon)]
+    if view.leaders:
+        sources = np.concatenate([filled, median]) - view.level
+        median = median + [effect(view.leaders, sources, context + step) for step in range(horizon)]
+        variance = np.pad((offsets[..., 10] - offsets[..., 2]) ** 2, ((1, 0), (0, 0)))
+        added = np.array([effect(view.leaders.squared(), variance, 1 + step) for step in range(horizon)])
+        offsets = offsets * np.sqrt(1 + np.minimum(added / np.maximum(variance[1:], 1e-300), 1e30))[..., None]
+
+    median = median * share + sum(linear_forecast(member, plain, horizon) * part for member, part in model.points)
+    quantiles = median[..., None] + stretch(model.calibration, offsets, horizon)
+    baseline, fallback = linear_forecast(model.baseline, plain, horizon), []
+    for index, window in enumerate(plain):
+        fallback.append(len(window.readings) < 3)
+        if not len(window.readings):
+            baseline[:, index] = view.level[index]
+        if fallback[-1]:
+            quantiles[:, index] = baseline[:, index, None] + stretch(
+                model.baseline_calibration, [NORMAL * model.baseline_error[index]], horizon
+            )
+        if model.never_negative[index] and (window.readings >= 0).all():
+            quantiles[:, index], baseline[:, index] = quantiles[:, index].clip(0), baseline[:, index].clip(0)
+    return quantiles[:, model.targets], baseline[:, model.targets], np.array(fallback)[model.targets]
