@@ -102,11 +102,11 @@ def rate(arguments: argparse.Namespace) -> None:
 
 
 def memory(arguments: argparse.Namespace) -> None:
-    rows = arguments.rows or 100_000
-    frame = sensors("undated", TRAINING_ROWS + rows)
-    model = trained(frame[:TRAINING_ROWS], arguments.models / "undated-var.onnx", "--family", "var")
+    rows, first = arguments.rows or 100_000, 96  # A short history makes a short context, and so a quick model.
+    frame = sensors("undated", first + rows)
+    model = trained(frame[:first], arguments.models / "undated-var.onnx", "--family", "var")
     with tempfile.TemporaryDirectory() as folder, running(model, "--state", f"{folder}/state") as process:
-        threading.Thread(target=send, args=(process, as_csv(frame[TRAINING_ROWS:]))).start()
+        threading.Thread(target=send, args=(process, as_csv(frame[first:]))).start()
         for row in range(1, rows + 1):
             answer = process.stdout.readline()
             if row % (rows // 10) == 0:
@@ -137,7 +137,7 @@ def detection(arguments: argparse.Namespace) -> None:
         found = flags(spikes)
         print(
             f"{kind}: {found[0][spikes != 0].mean():.1%} of {np.count_nonzero(spikes)} six-sigma spikes; false alarms "
-            f"on {found.any(0)[spikes == 0].mean():.2%} of {np.count_nonzero(spikes == 0):,} other readings"
+            f"on {(found[0] | found[1])[spikes == 0].mean():.2%} of {np.count_nonzero(spikes == 0):,} other readings"
         )
         starts, steps = np.arange(100, rows - 20, 300), np.zeros((rows, 3))
         steps[starts] = 5 * rng.choice([-1, 1], (len(starts), 3))

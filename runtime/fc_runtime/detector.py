@@ -9,11 +9,11 @@ from fc_runtime.forecaster import Outputs
 
 SPAN = 6  # A new level is lasting once it has held for this many rows.
 FEWEST_IN_SPAN = 4
-SPIKE, SHIFT = 3.5, 4.5
+SPIKE, SHIFT = 3.25, 4.0
 HIGHEST_SCORE = 1e6
 MEMORY = 150
 # The usual size of a spike's statistic and of a shift's, at the start and at the least.
-FIRST_SPREAD, LEAST_SPREAD = np.array([[1.0], [0.7]]), np.array([[0.9], [0.5]])
+FIRST_SPREAD, LEAST_SPREAD = np.array([[1.0], [0.7]]), np.array([[0.7], [0.5]])
 OUTER_LEVELS, OUTER_SCORE = (0.025, 0.975), 1.96
 MEAN_TO_DEVIATION = (np.pi / 2) ** 0.5
 AGES = np.arange(SPAN)
@@ -46,7 +46,7 @@ class Detector:
 
     A reading's departure from a forecast is counted in standard deviations of that side of the predicted distribution.
     A spike is one large departure. A shift is a run of departures to one side of the forecast made before the run.
-    Both are divided by their own recent spread, so that intervals that are too narrow do not raise a flood of alarms.
+    Both are divided by their own recent spread, which corrects for intervals that are too narrow or too wide.
     """
 
     KEPT = ("bands", "departures", "spread", "statistics", "spiked", "shifted", "shifting")
@@ -67,7 +67,8 @@ class Detector:
 
     def expect(self, slot: int, outputs: Outputs, trusted: np.ndarray) -> None:
         """Turn to the row at `slot`. `outputs` is the forecast of at least SPAN steps from the rows before it."""
-        seen = np.minimum(np.abs(self.statistics), 3 * self.spread) * MEAN_TO_DEVIATION
+        seen = np.minimum(np.abs(self.statistics), 2.5 * self.spread) * MEAN_TO_DEVIATION
+        seen[1, self.shifting != 0] = np.nan  # One shift is no reason to doubt the next.
         self.spread = np.maximum(self.spread + np.where(seen >= 0, seen - self.spread, 0) / MEMORY, LEAST_SPREAD)
         self.statistics = np.full_like(self.statistics, np.nan)
         passed = slot - self.slot if self.slot is not None and 0 < slot - self.slot < SPAN else SPAN

@@ -76,8 +76,10 @@ def draw_series(
     marker = "o" if len(coming) == 1 else ""
     axes.plot(past, history, color=HISTORY, linewidth=1.1, marker=".", markevery=alone.tolist(), label="history")
     axes.plot(coming, forecast, color=FORECAST, linewidth=1.8, marker=marker, label="forecast")
-    for low, high in zip(levels[: len(levels) // 2], levels[::-1], strict=False):
-        style: dict[str, Any] = {"color": FORECAST, "alpha": 0.18, "label": f"{100 * low:g}% to {100 * high:g}%"}
+    axes.plot([past[-1], coming[0]], [history.iloc[-1], forecast.iloc[0]], ":", color=FORECAST, linewidth=1)
+    for depth in range(len(levels) // 2):
+        low, high, shade = levels[depth], levels[-1 - depth], min(0.16 + 0.1 * depth, 0.4)
+        style: dict[str, Any] = {"color": FORECAST, "alpha": shade, "label": f"{100 * low:g}% to {100 * high:g}%"}
         axes.fill_between(coming, quantiles[low], quantiles[high], linewidth=8 if marker else 0, **style)
     if len(levels) % 2:
         level = levels[len(levels) // 2]

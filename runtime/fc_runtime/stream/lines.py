@@ -64,9 +64,7 @@ class LineReader:
                     self._header, self._separator = names, separator
                     return None
         if not self._header:
-            raise InputError(
-                f"{listing([line])} is neither a JSON object nor a CSV header with {listing(self._rows.columns)}."
-            )
+            raise InputError(f"{listing([line])} is neither JSON nor a CSV header with {self._rows.expected}.")
         if len(cells) < len(self._header) or any(cells[len(self._header) :]):
             raise InputError(
                 f"{listing([line])} has {counted(len(cells), 'cell')}; the header has {len(self._header)}."

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -20,7 +19,7 @@ from fc_runtime.stream.requests import Request, Requests
 from fc_runtime.stream.rows import Row, RowReader
 from fc_runtime.stream.staleness import Staleness
 from fc_runtime.stream.state import StateFile
-from fc_runtime.stream.timeline import Change, Held, Timeline, format_slots
+from fc_runtime.stream.timeline import Change, Held, Timeline, format_slot
 from fc_runtime.stream.window import Window
 from fc_runtime.tables import Calendar
 from fc_runtime.tables.names import lookup
@@ -74,7 +73,6 @@ class Stream:
         self._timeline, self._requests = Timeline(card, options), Requests(model, max(self._horizon, SPAN))
         self._detector, self._staleness = Detector(card), Staleness(card)
         self._awaited: Request | None = None  # The forecast of the latest period, until a series has a reading in it.
-        self._time = lru_cache(maxsize=1)(lambda calendar, slot: format_slots(calendar, [slot])[0])
         self._state = None if state is None else StateFile(state)
         if self._state and (entries := self._state.read()):
             self._restore(entries[0], entries[1:], self._state.path)
@@ -84,10 +82,10 @@ class Stream:
         if self._state:
             self._state.write(self._snapshot())
 
-    def push(self, row: Mapping[str, Any] | pd.Series) -> Answer:
+    def push(self, row: Mapping[Any, Any] | pd.Series) -> Answer:
         return self.push_many([row])[0]
 
-    def push_many(self, rows: Iterable[Mapping[str, Any] | pd.Series | InputError]) -> list[Answer]:
+    def push_many(self, rows: Iterable[Mapping[Any, Any] | pd.Series | InputError]) -> list[Answer]:
         """The answers that `push` would give one by one, at less cost. An InputError stands for an unreadable row."""
         answers, waiting = [], iter(rows)
         while batch := list(islice(waiting, self.batch)):
@@ -110,7 +108,7 @@ class Stream:
         if error is None:
             self.close()
 
-    def _read(self, record: Mapping[str, Any] | pd.Series | InputError, taken: list[Row]) -> Step:
+    def _read(self, record: Mapping[Any, Any] | pd.Series | InputError, taken: list[Row]) -> Step:
         try:
             if isinstance(record, InputError):
                 raise record
@@ -147,7 +145,7 @@ class Stream:
             self._staleness.readings = readings
             for anomaly in self._detector.judge(readings):
                 if change.fresh[self._series[anomaly.series]]:
-                    time, since = format_slots(after.calendar, [after.slot, after.slot - anomaly.age])
+                    time, since = (format_slot(after.calendar, after.slot - age) for age in (0, anomaly.age))
                     fields = {"time": time} | anomaly._asdict() | {"series": self._card.series[anomaly.series]}
                     details.append({name: value for name, value in fields.items() if name != "age"} | {"since": since})
         return details
@@ -156,9 +154,9 @@ class Stream:
         card, details, request = self._card, self._judge(step), step.forecast
         answer: Answer = {"time": None, "status": step.status} | ({"reason": step.reason} if step.reason else {})
         answer |= {"forecast": {}}
-        if request:
+        if request and step.window.slot is not None:
             outputs = request.outputs
-            answer["time"] = self._time(step.window.calendar, step.window.slot)
+            answer["time"] = format_slot(step.window.calendar, step.window.slot)
             for name, values in named_results(card, outputs, self._levels, compare=self._compare).items():
                 answer[name] = dict(zip(card.series, values[: self._horizon].T.tolist(), strict=True))
         answer["anomalies"] = list(dict.fromkeys(detail["series"] for detail in details))
@@ -218,7 +216,7 @@ class Stream:
                 self._requests.run()
                 self._judge(step)
         if (window := self._timeline.window).slot is not None:
-            log.info("Carrying on from %s, as kept in %s.", self._time(window.calendar, window.slot), path)
+            log.info("Carrying on from %s, as kept in %s.", format_slot(window.calendar, window.slot), path)
 
 
 def _saved_row(row: Row) -> list[Any]:

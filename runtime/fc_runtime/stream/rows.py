@@ -57,6 +57,7 @@ class RowReader:
     def __init__(self, card: Card, options: ReadOptions) -> None:
         self.columns, self.options = card.columns, options
         self._calendar = Calendar.from_dict(card.calendar)
+        self.expected = "a time and " * self._calendar.dated + listing(card.columns)
         self._places = {key(name): place for place, name in enumerate(card.columns)}
         self._places |= {name: place for place, name in enumerate(card.columns)}
         self._by_mark = {mark: replace(options, decimal=mark) for mark in ".,"}
@@ -69,7 +70,7 @@ class RowReader:
         timed = any(not name or is_time_name(name) or not any(map(str.isdigit, name)) for name in named)
         if shape.labels and not shape.columns:
             return timed and bool(shape.values) and any(map(self._is_label, names))
-        if not shape.columns or (named and not timed):
+        if not shape.columns or (not timed and (named or self._calendar.dated)):
             return False
         if absent := [name for place, name in enumerate(self.columns) if place not in shape.columns]:
             log.warning("The header has no column %s, so its readings count as gaps.", listing(absent))

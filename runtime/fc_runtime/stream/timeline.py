@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from fc_runtime.tables.spellings import DAY
 
 log = logging.getLogger("fc_runtime")
 LONGEST_GAP, FEWEST_GAP_ROWS = 731 * DAY, 12
+BLOCK = 64
 MOST_HELD, MOST_LEAPS = 1000, 4
 FIRST_ROWS = 24  # For so long the first rows of all may prove to have had a wrong clock.
 
@@ -52,7 +54,7 @@ class Timeline:
     """Takes rows in the order of their arrival into `window`.
 
     A row far ahead of the others is held, and believed only if the next period follows it. Should that prove wrong,
-    two periods in a row from the gap that it left take the stream back to where it was.
+    two periods in a row from the gap that it left take the stream back to where it was; and so can be undone in turn.
     """
 
     def __init__(self, card: Card, options: ReadOptions) -> None:
@@ -120,7 +122,7 @@ class Timeline:
         self.leaps = [*(each for each in self.leaps if each.stands(leap.to)), leap][-MOST_LEAPS:]
 
     def _way_back(self, slot: int, latest: int) -> Window | None:
-        """The window before the gap that a late row falls in, if the stream may still return to it."""
+        """The window that the stream left and that a row at `slot` would continue, if it may still return there."""
         for leap in self.leaps:
             left = leap.window.latest
             if leap.stands(latest) and (slot < leap.to - self._far if left is None else left < slot < leap.to):
@@ -129,12 +131,13 @@ class Timeline:
 
     def _doubt(self, row: Row, slot: int, latest: int) -> tuple[str, list[Change]]:
         """Deal with a row that is late or far ahead."""
-        window, label = self.window, self._label(row)
+        window, label, base = self.window, self._label(row), self._way_back(slot, latest)
         if slot > latest:
+            base = base or window
             reason = f"{label} is {counted(slot - latest, 'row')} ahead; it waits for the next to agree."
         else:
-            reason = f"{label} is late: the stream is at {format_slots(window.calendar, [latest])[0]}."
-        if (base := window if slot > latest else self._way_back(slot, latest)) is None:
+            reason = f"{label} is late: the stream is at {format_slot(window.calendar, latest)}."
+        if base is None:
             raise InputError(reason)
         first = self._locate(window, self.held[0])[1] if self.held else None
         if first is None or not first < slot <= first + self._far or (first > latest) != (slot > latest):
@@ -143,8 +146,10 @@ class Timeline:
 
         log.warning(f"The stream's clock has moved {'on' if slot > latest else 'back'} to {label}.")
         rows, self.held = [*self.held, row], []
-        self.leaps = [leap for leap in self.leaps if leap.to <= first]
+        self.leaps = [leap for leap in self.leaps if leap.to <= first and leap.stands(first)]
         self._remember(Leap(base, first, first + FIRST_ROWS if base.slot is None else None))
+        if slot < latest:
+            self.leaps.append(Leap(window, latest + self._far, latest))
         self.window, changes = base, []
         for each in rows:
             try:
@@ -253,7 +258,12 @@ class Timeline:
         self.leaps = [Leap(Window.from_dict(window, rearrange, context), *slots) for window, *slots in saved["leaps"]]
 
 
-def format_slots(calendar: Calendar, slots: list[int]) -> list[Any]:
-    """ISO 8601 text, or step numbers."""
-    times = calendar.times_at(np.array(slots))
-    return format_times(times, calendar) if calendar.dated else times.tolist()
+def format_slot(calendar: Calendar, slot: int) -> Any:
+    """ISO 8601 text, or a step number."""
+    return _block_of_times(calendar, slot // BLOCK)[slot % BLOCK] if calendar.dated else calendar.time_at(slot)
+
+
+@lru_cache(maxsize=4)
+def _block_of_times(calendar: Calendar, block: int) -> list[str]:
+    """Many times cost little more to format than one."""
+    return format_times(calendar.times_at(block * BLOCK + np.arange(BLOCK)), calendar)

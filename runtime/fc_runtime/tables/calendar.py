@@ -141,6 +141,10 @@ class Calendar:
         """Times as the whole numbers that `locate` takes."""
         if not self.dated:
             return np.asarray(times, np.int64)
+        # A stream's one time needs no index where it is on the calendar's own clock.
+        time = times[0] if isinstance(times, list) and len(times) == 1 else None
+        if isinstance(time, pd.Timestamp) and (time.tz is not None) == self.absolute:
+            return np.array([time.asm8], "M8[us]").view(np.int64)
         index = pd.DatetimeIndex(times)
         if index.tz is None:
             return to_ticks(localize(to_ticks(index), self.timezone) if self.timezone and self.absolute else index)

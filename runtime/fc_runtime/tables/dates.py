@@ -1,7 +1,9 @@
 """Reading a whole column of times, which settles what a single cell cannot."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import chain
 from typing import Any
 
@@ -22,6 +24,7 @@ NO_TIME = np.iinfo(np.int64).min
 BLOCK = 100_000
 GRAINS = "dwmqhy"
 GRAIN_FREQS = {"w": "weekly", "m": "monthly", "q": "quarterly", "h": "6 months", "y": "yearly"}
+PLAIN_ISO = re.compile(r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?(Z|[-+](0\d|1[0-4]):[0-5]\d)?)?")
 SPREADSHEET_EPOCH = 25_569
 TICK_RANGE = (-30_610_224_000 * SECOND, 32_503_680_000 * SECOND)
 
@@ -137,6 +140,9 @@ def parse_time(cell: object, calendar: Calendar, options: ReadOptions | None = N
         if number is None or number % 1 or abs(number) > 2**53:
             raise InputError(f"{listing([text])} is not a step number.")
         return int(number)
+    if not options.timezone and PLAIN_ISO.fullmatch(text):
+        with suppress(ValueError):
+            return pd.Timestamp(datetime.fromisoformat(text))
     reading = Reading(options, calendar=calendar)
     if number is not None:
         times = from_numbers(np.array([number]), "", reading)

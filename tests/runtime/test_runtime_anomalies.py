@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import pytest
+from runtime_support import fc_predict, printed, records
+
+from fc_runtime import Forecaster, Outputs, Stream
+from fc_runtime.stream.staleness import Staleness
+
+
+def streamed(model, history, rows):
+    return Stream(model, history).push_many(records(rows))
+
+
+def test_spikes_are_found_with_few_false_alarms(hourly):
+    model, live, planted = Forecaster.load(hourly.model), hourly.frame[1500:2100].copy(), np.zeros((600, 3))
+    rng = np.random.default_rng(0)
+    for column in range(3):
+        planted[10 + 7 * column :: 25, column] = 6 * rng.choice([-1, 1], 24)
+    live.iloc[:, 1:] += planted
+    answers = streamed(model, hourly.data, live)
+    flagged = np.array([[name in answer["anomalies"] for name in model.card.series] for answer in answers])
+    assert flagged[planted != 0].mean() >= 0.9
+    assert flagged[planted == 0].mean() < 0.005
+    assert not any(answer["stale"] for answer in answers)
+
+
+def test_lasting_shift_is_reported_once_and_a_spike_is_no_shift(hourly):
+    live = hourly.frame[1500:1600].copy()
+    live.loc[1540:, "flow"] += 8
+    live.loc[1520, "humidity"] -= 30
+    details = [
+        each for answer in streamed(Forecaster.load(hourly.model), hourly.data, live) for each in answer["details"]
+    ]
+    (shift,) = [each for each in details if each["kind"] == "shift"]
+    (spike,) = [each for each in details if each["series"] == "humidity"]
+    assert (shift["series"], pd.Timestamp(shift["since"])) == ("flow", live["time"][1540])
+    assert shift["value"] - shift["expected"] == pytest.approx(8, abs=3)
+    assert (spike["kind"], pd.Timestamp(spike["time"])) == ("spike", live["time"][1520])
+    assert spike["score"] == pytest.approx(30, rel=0.4)
+
+
+@pytest.mark.parametrize(("name", "series"), [("monthly", "north"), ("promotions", "sales")])
+def test_whole_file_reports_what_the_stream_does(request, name, series):
+    case = request.getfixturevalue(name)
+    frame = case.frame[:132].copy()
+    frame.loc[60, series] += 60
+    frame.loc[100:, series] += 50
+    frame = frame.drop([57, 58, 103])
+    whole = printed(case.model, "-", "--anomalies", stdin=frame.to_csv(index=False))
+    model = Forecaster.load(case.model)
+    announced = records(frame[["date", *model.card.known]]) if model.card.known else []
+    answers = Stream(model).push_many(announced + records(frame))
+    live = pd.DataFrame([detail for answer in answers for detail in answer["details"]])
+    assert list(whole) == ["time", "series", "kind", "value", "expected", "score", "since"]
+    assert {"spike", "shift"} == set(whole["kind"])
+    pd.testing.assert_frame_equal(whole, live, atol=0.02)
+
+
+def test_promotion_is_no_anomaly_even_when_it_was_not_announced(promotions):
+    live = promotions.frame[400:]
+    answers = streamed(Forecaster.load(promotions.model), promotions.data, live)
+    flagged = [bool(answer["anomalies"]) for answer, on in zip(answers, live["promotion"], strict=True) if on]
+    assert len(flagged) >= 3
+    assert sum(flagged) <= 1
+
+
+def test_short_file_says_that_nothing_was_judged(monthly):
+    result = fc_predict(monthly.model, "-", "--anomalies", "-q", stdin=monthly.frame[:10].to_csv(index=False))
+    assert result.stdout == "time,series,kind,value,expected,score,since\n"
+    assert "No reading could be judged" in result.stderr
+
+
+def test_model_goes_stale_when_errors_stay_high_and_recovers(hourly):
+    live = hourly.frame[1500:1950].copy()
+    live.loc[1540:1640, "flow"] += 5 * np.random.default_rng(0).standard_normal(101)
+    stale = [answer["stale"] for answer in streamed(Forecaster.load(hourly.model), hourly.data, live)]
+    assert (stale[40], stale[140], stale[-1]) == ({}, {"flow": "worse than in validation"}, {})
+
+
+def test_model_goes_stale_when_var_keeps_beating_it(monthly):
+    card, zeros = Forecaster.load(monthly.model).card, np.zeros((1, 3))
+    error = np.array([card.validation["first_step_mae"]])
+    outputs = Outputs(error * [1.5, 1, 0.3], np.zeros((1, 3, 13)), error * [1, 1, 0.1], zeros[0] > 0)
+    staleness = Staleness(card)
+    for _ in range(50):
+        staleness.expect(outputs, np.ones(3, bool))
+        staleness.readings = zeros[0]
+    assert staleness.reasons() == {"north": "worse than VAR"}

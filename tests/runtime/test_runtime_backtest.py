@@ -1,0 +1,84 @@
+import math
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+import pytest
+from runtime_support import fc_predict, printed
+from sklearn import metrics
+
+from fc_runtime import Forecaster
+from fc_runtime.backtest import seasonal_naive
+
+DECILES = [level / 10 for level in range(1, 10)]
+
+
+def test_metrics_agree_with_scikit_learn_on_forecasts_made_one_by_one(monthly):
+    model, frame = Forecaster.load(monthly.model), monthly.frame.copy()
+    frame.loc[[110, 125], "north"], frame.loc[115, "south"] = np.nan, 0
+    result = model.backtest(frame, 3, horizon=8).set_index(["series", "method"])
+    windows = []
+    for origin in (108, 116, 124):
+        window = model.predict(frame[:origin], 8, quantiles=DECILES, compare=True).rename(columns={"forecast": "model"})
+        for row in window.to_dict("records"):
+            cells, place = frame[row["series"]], frame["date"].tolist().index(row["time"])
+            changes = [abs(cells[i] - cells[i - 12]) for i in range(12, origin)]
+            row["scale"] = fmean(change for change in changes if not math.isnan(change))
+            row["seasonal-naive"] = cells[place - 12 :: -12].dropna().iloc[0]
+            windows.append(row | {"actual": cells[place]})
+
+    for series, rows in pd.DataFrame(windows).dropna().groupby("series"):
+        actual, nonzero = rows["actual"], rows[rows["actual"] != 0]
+        for method in ("model", "var", "seasonal-naive"):
+            expected = {
+                "mape": 100 * metrics.mean_absolute_percentage_error(nonzero["actual"], nonzero[method]),
+                "mae": metrics.mean_absolute_error(actual, rows[method]),
+                "rmse": metrics.root_mean_squared_error(actual, rows[method]),
+                "wape": 100 * (actual - rows[method]).abs().sum() / actual.abs().sum(),
+                "mase": metrics.mean_absolute_error(actual / rows["scale"], rows[method] / rows["scale"]),
+                "readings": len(rows),
+            }
+            if method == "model":
+                losses = [metrics.mean_pinball_loss(actual, rows[f"q{level}"], alpha=level) for level in DECILES]
+                expected |= {"quantile_loss": 2 * fmean(losses)}
+                expected |= {"coverage": actual.between(rows["q0.1"], rows["q0.9"]).mean()}
+            assert result.loc[(series, method)][list(expected)].to_dict() == pytest.approx(expected, rel=1e-3)
+
+
+def test_intervals_of_every_method_cover_what_they_should(hourly):
+    result = Forecaster.load(hourly.model).backtest(hourly.frame, 60).groupby("method")[["coverage", "mae"]].mean()
+    assert result["coverage"].between(0.7, 0.9).all()
+    assert result["mae"]["seasonal-naive"] == pytest.approx(2 / math.sqrt(math.pi), rel=0.1)
+
+
+def test_known_covariates_are_taken_from_the_data(promotions):
+    result = Forecaster.load(promotions.model).backtest(promotions.frame, 50, horizon=1).set_index("method")
+    assert set(result["series"]) == {"sales"}
+    assert result["rmse"]["model"] < 4 < result["rmse"]["seasonal-naive"]
+
+
+def test_zeros_and_gaps_give_blanks_and_no_infinities(monthly):
+    frame = monthly.frame.assign(north=0.0)
+    frame.loc[100:, "south"] = np.nan
+    result = printed(monthly.model, "-", "--backtest", 2, stdin=frame.to_csv(index=False)).set_index("series")
+    assert not np.isinf(result.drop(columns="method")).any(axis=None)
+    assert result.loc["north", ["mape", "wape", "mase"]].isna().all(axis=None)
+    assert result.loc["north", "mae"].iloc[0] < 1e-6
+    assert result.loc["south", "readings"].tolist() == [0, 0, 0]
+    assert result.loc["online"].notna().all(axis=None)
+
+
+@pytest.mark.parametrize(("windows", "said"), [(3, ""), (4, "1 of 4 windows overlap the training rows")])
+def test_overlap_with_the_training_rows_is_reported(monthly, windows, said):
+    result = fc_predict(monthly.model, "-", "--backtest", windows, "-q", stdin=monthly.frame.to_csv(index=False))
+    assert result.stderr.partition(",")[0] == said
+
+
+def test_windows_move_closer_where_rows_are_few(monthly):
+    result = fc_predict(monthly.model, monthly.data, "--backtest", 20)
+    assert "20 windows of 12 steps, starting 3 rows apart" in result.stderr
+
+
+def test_seasonal_naive_looks_past_gaps():
+    history = np.array([[1, 2, np.nan, 4, np.nan, np.nan, 7]]).T
+    assert seasonal_naive(history, 3, 4)[:, 0].tolist() == [2, 7, 7, 2]

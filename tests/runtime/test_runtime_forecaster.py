@@ -1,0 +1,94 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import onnxruntime
+import pandas as pd
+import pytest
+from runtime_support import printed, with_card
+
+from fc_runtime import Forecaster, InputError
+
+
+def bare(path, history, horizon, **more):
+    feed = {"history": history, "horizon": np.array([horizon])} | more
+    return onnxruntime.InferenceSession(path).run(["forecast", "quantiles", "baseline"], feed)
+
+
+@pytest.mark.parametrize(("rows", "horizon"), [(1, 12), (2, 1), (13, 12), (42, 40), (132, 25)])
+def test_bare_onnxruntime_gives_the_printed_numbers(monthly, rows, horizon):
+    frame = monthly.frame[:rows].copy()
+    frame.loc[rows // 2 : rows - 2 : 3, "online"] = np.nan
+    result = printed(monthly.model, "-", "--horizon", horizon, "--compare", stdin=frame.to_csv(index=False))
+    forecast, quantiles, baseline = bare(monthly.model, frame.iloc[:, 1:].to_numpy()[None], horizon)
+    expected = np.stack([forecast, quantiles[..., 2], quantiles[..., 10], baseline], -1)[0]
+    np.testing.assert_allclose(result.iloc[:, 2:], expected.transpose(1, 0, 2).reshape(-1, 4), rtol=1e-6)
+
+
+def test_bare_batch_longer_than_the_context_gives_the_printed_numbers(promotions):
+    values, ends = promotions.frame.iloc[:, 1:].to_numpy(), (420, 440)
+    history, future = (np.stack([values[end + a : end + b] for end in ends]) for a, b in ((-420, 0), (0, 9)))
+    forecast = bare(promotions.model, history, 9, future=future[..., :1].copy())[0]
+    for end, expected in zip(ends, forecast, strict=True):
+        frame = pd.concat([promotions.frame[end - 420 : end], promotions.frame[end : end + 9][["date", "promotion"]]])
+        result = printed(promotions.model, "-", "--horizon", 9, stdin=frame.to_csv(index=False))
+        np.testing.assert_allclose(result["forecast"], expected[:, 0], rtol=1e-5)
+
+
+def test_arrays_give_arrays(monthly):
+    model, values = Forecaster.load(monthly.model), monthly.frame.iloc[:, 1:].to_numpy()
+    forecast, quantiles, _ = bare(monthly.model, np.stack([values[:60], values[60:120]]), 5)
+    np.testing.assert_allclose(model.predict(values[:60], 5), forecast[0], rtol=1e-5)
+    both = model.predict(values[:120].reshape(2, 60, 3), 5, quantiles=[0.1, 0.975])
+    np.testing.assert_allclose(both, quantiles[..., [2, 12]], rtol=1e-5)
+    for bad in (values[:, :2], values[:0], [["a", "b", "c"]]):
+        with pytest.raises(InputError, match="`history` must be"):
+            model.predict(bad)
+
+
+def test_long_frames_are_answered_in_their_own_form(monthly):
+    model = Forecaster.load(monthly.model)
+    expected = model.predict(monthly.frame)
+    nixtla = monthly.frame.rename(columns={"date": "ds"}).melt("ds", var_name="unique_id", value_name="y")
+    result = model.predict(nixtla.assign(unique_id=nixtla["unique_id"].str.upper()))
+    assert list(result) == ["unique_id", "ds", "forecast", "q0.1", "q0.9"]
+    assert result["unique_id"].tolist() == expected["series"].str.upper().tolist()
+    np.testing.assert_array_equal(result[["ds", "forecast"]], expected[["time", "forecast"]])
+
+    autogluon = nixtla.set_axis(["timestamp", "item_id", "target"], axis=1).set_index(["item_id", "timestamp"])
+    result = model.predict(autogluon)
+    assert result.index.names == ["item_id", "timestamp"]
+    assert result.loc[("south", "2026-01-01"), "forecast"] == expected["forecast"][12]
+
+
+def test_numeric_labels_keep_their_type(monthly, tmp_path):
+    model = Forecaster.load(with_card(monthly, tmp_path / "ids.onnx", columns=["7", "3", "5"], series=["7", "3", "5"]))
+    long = monthly.frame.set_axis(["ds", 7, 3, 5], axis=1).melt("ds", var_name="unique_id", value_name="y")
+    assert model.predict(long.astype({"unique_id": int}), 1)["unique_id"].tolist() == [7, 3, 5]
+
+
+def test_runtime_loads_little_and_turns_telemetry_off_first(monthly):
+    script = """
+import os, sys
+telemetry = []
+class Watch:
+    def find_spec(self, name, *_):
+        if name == "onnxruntime":
+            telemetry.append(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.meta_path.insert(0, Watch())
+import fc_runtime, fc_runtime.cli
+model = fc_runtime.Forecaster.load(sys.argv[1])
+model.predict([[1.0, 2.0, 3.0]])
+assert telemetry == ["1"], telemetry
+assert "pandas" not in sys.modules
+model.predict(sys.argv[2]), model.backtest(sys.argv[2], 1), model.anomalies(sys.argv[2])
+fc_runtime.Stream(model, sys.argv[2]).push({"date": "2023-01-01", "north": 1})
+fc_runtime.cli.main(sys.argv[1:], standalone_mode=False)
+heavy = {"tensorflow", "keras", "statsmodels", "fc_trainer", "onnx", "matplotlib", "scipy"} & set(sys.modules)
+assert not heavy, heavy
+"""
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    command = [sys.executable, "-c", script, monthly.model, monthly.data]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
