@@ -236,7 +236,8 @@ def linear_forecast(linear, windows, horizon):
             )
             for place, each in enumerate(dict.fromkeys(group)):
                 rows[each].append(ahead[place])
-    return np.array([row[-horizon:] for row in rows]).T * linear.unit + np.array(profiles).T
+    moving = [window.scale > 0 for window in windows]
+    return np.array([row[-horizon:] for row in rows]).T * linear.unit * moving + np.array(profiles).T
 
 
 def stretch(calibration, offsets, horizon):
@@ -313,7 +314,8 @@ def forecast(model, history, horizon, future=None):
         added = np.array([effect(view.leaders.squared(), variance, 1 + step) for step in range(horizon)])
         offsets = offsets * np.sqrt(1 + np.minimum(added / np.maximum(variance[1:], 1e-300), 1e30))[..., None]
 
-    median = median * share + sum(linear_forecast(member, plain, horizon) * part for member, part in model.points)
+    others = [(linear_forecast(member, plain, horizon), part) for member, part in model.points]
+    median = median + sum((other - median).clip(offsets[..., 3], offsets[..., 9]) * part for other, part in others)
     quantiles = median[..., None] + stretch(model.calibration, offsets, horizon)
     baseline, fallback = linear_forecast(model.baseline, plain, horizon), []
     for index, window in enumerate(plain):

@@ -142,7 +142,8 @@ def test_constant_tiny_and_huge_series_come_out_right():
     outputs = model.run(exact[:60].to_numpy())
     for forecast in (outputs.forecast, outputs.baseline):
         errors = dict(zip(exact, np.abs(forecast - exact[60:].to_numpy()).max(0), strict=True))
-        assert errors["constant"] == errors["zero"] == 0
+        assert errors["constant"] < 1e-14
+        assert errors["zero"] == 0
         assert errors["tiny"] < 0.05e-12
         assert errors["huge"] < 0.05e15
         assert errors["meter"] < 1.5

@@ -25,6 +25,7 @@ def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
             _void_whole_slices(model.graph, {})
             onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
             model = onnx.load(options.optimized_model_filepath)
+    _put_in_order(model.graph)
     public = [value.name for value in (*model.graph.input, *model.graph.output)]
     _shorten_names(model.graph, {name: name for name in ("", *public)}, itertools.count())
     return model
@@ -45,6 +46,32 @@ def _void_whole_slices(graph: onnx.GraphProto, constants: dict[str, onnx.TensorP
             if not starts.any() and (ends >= TO_THE_END).all() and all((steps == 1).all() for steps in rest[1:]):
                 node.op_type = "Identity"
                 del node.input[1:]
+
+
+def _needs(node: onnx.NodeProto) -> list[str]:
+    """Its inputs, and what its loop body reads."""
+    return [*node.input, *(name for subgraph in _subgraphs(node) for inner in subgraph.node for name in _needs(inner))]
+
+
+def _put_in_order(graph: onnx.GraphProto) -> None:
+    """Order nodes and weights by a walk back from the outputs, so that the same model always has the same bytes."""
+    makers = {name: node for node in graph.node for name in node.output}
+    for subgraph in (subgraph for node in graph.node for subgraph in _subgraphs(node)):
+        _put_in_order(subgraph)
+    met: dict[str, int] = {}
+    ordered, pending = [], [(value.name, False) for value in graph.output]
+    while pending:
+        name, ready = pending.pop()
+        if ready:
+            ordered.append(makers[name])
+        elif name not in met:
+            met |= dict.fromkeys(makers[name].output if name in makers else [name], len(met))
+            if name in makers:
+                pending += [(name, True), *((needed, False) for needed in _needs(makers[name]))]
+    weights = sorted((each for each in graph.initializer if each.name in met), key=lambda each: met[each.name])
+    for node in ordered:
+        node.attribute.sort(key=lambda attribute: attribute.name)
+    graph.CopyFrom(onnx.helper.make_graph(ordered, graph.name, graph.input, graph.output, weights))
 
 
 def _shorten_names(graph: onnx.GraphProto, names: dict[str, str], numbers: Iterator[int]) -> None:

@@ -57,7 +57,8 @@ class Linear:
         ahead = rollout(advance, (tf.reshape(recent, [recent.shape[0], -1]),), horizon, 1)
         ahead = tf.reshape(ahead, [horizon, -1, count * size])
         ahead = ahead if in_order else tf.gather(ahead, np.unique(order, return_index=True)[1], axis=2)
-        result = centre + tf.cast(ahead, tf.float64) * self.unit
+        # A series that is constant in the window, or has no reading there, stays where it is.
+        result = centre + tf.cast(ahead, tf.float64) * (self.unit * tf.sign(scale))
         if profile is not None:
             again = tf.reshape(tf.gather(profile, tf.range(horizon) % self.period), [horizon, -1, series])
             result += tf.cast(again, tf.float64) * scale

@@ -131,20 +131,20 @@ class Model:
         centre, readings, lowest = (tf.reshape(each, shape) for each in (plain.centre, plain.readings, plain.lowest))
         baseline = self.baseline.forecast(plain, horizon, block)
 
-        parts = [
-            (baseline if member is self.baseline else member.forecast(plain, horizon, block)) * share
+        points = [
+            (baseline if member is self.baseline else member.forecast(plain, horizon, block), share)
             for member, share in self.points
         ]
         if self.networks:
             median, offsets = network_forecast(self.view, self.networks, prepared, horizon)
-            parts.append(median * sum(share for _, share in self.networks))
+            median = pulled(median, offsets, points)
         else:
-            offsets = normal_offsets(self.error)
-        quantiles = tf.add_n(parts)[..., None] + self.calibration.apply(offsets, horizon)
+            median, offsets = tf.add_n([each * share for each, share in points]), normal_offsets(self.error)
+        quantiles = median[..., None] + self.calibration.apply(offsets, horizon)
 
         # Zero times a sum is zero only if every term is finite.
         served = (tf.reduce_sum(tf.reduce_sum(quantiles, 0), 2) * 0 < 1) & (readings >= FEWEST_READINGS)
-        baseline = tf.where((tf.reduce_sum(baseline, 0) * 0 < 1) & (readings > 0), baseline, centre)
+        baseline = tf.where(tf.reduce_sum(baseline, 0) * 0 < 1, baseline, centre)
         spare = baseline[..., None] + self.baseline_calibration.apply(normal_offsets(self.baseline_error), horizon)
         quantiles = tf.where(served[..., None], quantiles, spare)
 
@@ -155,6 +155,16 @@ class Model:
             quantiles, baseline = (tf.gather(each, self.targets, axis=2) for each in (quantiles, baseline))
             fallback = tf.gather(fallback, self.targets, axis=1)
         return Outputs(quantiles[..., MEDIAN], quantiles, baseline, fallback)
+
+
+def pulled(median: tf.Tensor, offsets: tf.Tensor, points: Sequence[tuple[tf.Tensor, float]]) -> tf.Tensor:
+    """Move the networks' median towards each point forecast by its share, but no further than their 60% interval.
+
+    A linear model earns its share in calm rows. After a change of level it heads back to the old one, and must not
+    take the forecast along.
+    """
+    moves = [tf.clip_by_value(each - median, offsets[..., 3], offsets[..., 9]) * share for each, share in points]
+    return tf.add_n([median, *moves])
 
 
 def normal_offsets(error: np.ndarray) -> tf.Tensor:

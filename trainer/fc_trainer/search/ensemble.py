@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from fc_runtime.errors import InputError
 from fc_trainer.families.layers import Weights
-from fc_trainer.pipeline.model import Networks
+from fc_trainer.pipeline.model import Networks, pulled
 from fc_trainer.search.candidates import Candidate
 from fc_trainer.search.recipe import Recipe
 from fc_trainer.search.space import Plan
@@ -50,11 +50,11 @@ class Ensemble:
 
     def forecast(self, windows: Windows) -> tuple[np.ndarray, np.ndarray | None]:
         """The median on the validation windows, and its offsets if there is a network to give them."""
-        median, offsets = np.sum([each.forecast * each.share for each in self.points], 0), None
-        if networks := self.networks():
-            theirs, offsets = windows.of_networks(networks)
-            median = median + theirs * sum(share for _, share in networks)
-        return median, offsets
+        points = [(each.forecast, each.share) for each in self.points]
+        if not (networks := self.networks()):
+            return np.sum([forecast * share for forecast, share in points], 0), None
+        median, offsets = windows.of_networks(networks)
+        return pulled(median, offsets, points).numpy(), offsets
 
 
 def choose_ensemble(

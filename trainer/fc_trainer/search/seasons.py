@@ -21,6 +21,8 @@ def season_choices(values: np.ndarray, calendar: Sequence[int], told: Sequence[i
     found, clear = _first_seasons(correlation, min(rows, ROWS))
     if told:
         firsts = list(told)
+    elif expected and rows < 1.5 * expected[0]:  # In a single cycle a season cannot be told from a trend.
+        firsts = [1, expected[0]]
     elif expected:  # The calendar is trusted, unless the data shows a season that it does not explain.
         firsts = [expected[0], *(period for period in found[:1] if clear and not _explained(period, expected))]
     else:
