@@ -13,6 +13,7 @@ from fc_runtime.rolling import forecasts_from, positions
 from fc_runtime.tables.names import counted
 
 log = logging.getLogger("fc_runtime")
+MANY_READINGS = 20_000
 
 
 def find_anomalies(model: Forecaster, data: Any, **reading: Any) -> pd.DataFrame:
@@ -20,6 +21,8 @@ def find_anomalies(model: Forecaster, data: Any, **reading: Any) -> pd.DataFrame
     table = read_history(card, data, reading_options(reading, card))
     values, detector = table.values[:, positions(card, card.series)], Detector(card)
     present = np.flatnonzero(np.isfinite(values).any(1))
+    if len(present) * len(card.series) > MANY_READINGS:
+        log.info(f"Judging {counted(len(present), 'row')}. Each takes a forecast, so this will take a while.")
     rows, judged = [], 0
     found: list[Anomaly] = []
     for row, outputs in zip(present, forecasts_from(model, table.values, present, SPAN), strict=True):

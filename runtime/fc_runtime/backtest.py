@@ -125,13 +125,14 @@ def _describe(card: Card, table: Table, origins: np.ndarray, horizon: int, level
     trained, span = Calendar.from_dict(card.calendar), [card.training["first_time"], card.training["last_time"]]
     if trained.dated != table.calendar.dated or not table.layout.timed:
         log.warning(
-            "The data has no times to tell it by, but windows that overlap the training rows flatter the model."
+            "Without times it is unknown whether the windows overlap the training rows. Any that do flatter the model."
         )
         return
     start, end = (table.calendar.slot(parse_time(time, trained)) for time in span)
     slots = table.calendar.slot(table.times[0]) + origins
     if seen := int(((slots <= end) & (slots + horizon > start)).sum()):
+        which = f"{seen} of {len(origins)} windows overlap" if len(origins) > 1 else "The window overlaps"
         log.warning(
-            f"{seen} of {counted(len(origins), 'window')} overlap the training rows, which end at {span[1]}. "
+            f"{which} the training rows, which end at {span[1]}. "
             "The model and VAR have seen those rows, so their errors look smaller than they will be."
         )

@@ -79,7 +79,7 @@ def test_torn_last_row_is_dropped(model, monthly, tmp_path):
     path = tmp_path / "state"
     Stream(model, monthly.data, state=path).push_many(records(monthly.frame[96:99]))
     path.write_bytes(path.read_bytes()[:-9])
-    assert Stream(model, state=path).push({})["time"] == "2023-02-01"
+    assert Stream(monthly.model, state=path).push({})["time"] == "2023-02-01"
 
 
 def test_file_is_seldom_rewritten_and_stays_small(model, monthly, tmp_path, monkeypatch):

@@ -5,12 +5,13 @@ import random
 import re
 
 import pytest
-from runtime_support import answers_to, assert_forecasts_as_batch, fc_predict
+from runtime_support import answers_to, assert_forecasts_as_batch, fc_predict, with_card
 
 from fc_runtime import Forecaster, Stream
 from fc_runtime.stream import serve
 from fc_runtime.stream.lines import LONGEST_LINE
 from fc_runtime.tables import Calendar, parse_time
+from fc_runtime.tables.spellings import DAY
 
 DIALECTS = {
     "csv": lambda frame: frame.to_csv(index=False),
@@ -138,8 +139,12 @@ def mutated(text, rng):
 @pytest.mark.filterwarnings("error")
 def test_fuzzed_text_gives_only_clear_errors_and_a_sound_state(monthly, promotions, hourly, tmp_path):
     """FUZZ_ROUNDS sets how long this runs."""
-    cases = [(Forecaster.load(case.model), case.frame) for case in (monthly, monthly, promotions, hourly)]
-    for seed in range(int(os.environ.get("FUZZ_ROUNDS", 80))):
+    cases = [(Forecaster.load(case.model), case.frame) for case in (monthly, promotions, hourly)]
+    weekdays = Calendar("microsecond", DAY, origin=4 * DAY, open=((0, 5),), timezone="Asia/Tehran")
+    for calendar in (Calendar(), weekdays):
+        path = with_card(monthly, tmp_path / "model.onnx", calendar=calendar.to_dict())
+        cases.append((Forecaster.load(path), monthly.frame))
+    for seed in range(int(os.environ.get("FUZZ_ROUNDS", 60))):
         rng = random.Random(seed)
         model, frame = rng.choice(cases)
         frame = frame.rename(columns={"time": "date"})
@@ -148,6 +153,8 @@ def test_fuzzed_text_gives_only_clear_errors_and_a_sound_state(monthly, promotio
             "timezone": rng.choice([None, "America/Havana"]),
         }
         text = mutated(rng.choice(list(DIALECTS.values()))(frame[:16]).encode(), rng)
+        if model.card.calendar["unit"] == "step":
+            text = re.sub(rb"2015-0?(\d+)-01[T0:.]*", rb"\1", text.replace(b"date", b"step"))
         state = tmp_path / "state"
         state.unlink(missing_ok=True)
         answers = served(Stream(model, horizon=1, state=state, **options), text, rng.choice([7, 4096]))

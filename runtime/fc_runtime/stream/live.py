@@ -47,6 +47,7 @@ class Stream:
     A bad row raises nothing: its answer has the status "skipped" and a reason. One stream serves one thread.
 
     Args:
+        model: a Forecaster, or the path of its file.
         history: a DataFrame or a file with the rows so far.
         state: a file in which to keep the stream's place. If it exists, the stream carries on from there.
         reading: the reading options, such as `aggregate="mean"`.
@@ -54,7 +55,7 @@ class Stream:
 
     def __init__(
         self,
-        model: Forecaster,
+        model: Forecaster | str | Path,
         history: pd.DataFrame | pd.Series | str | Path | None = None,
         *,
         horizon: int | None = None,
@@ -63,6 +64,7 @@ class Stream:
         state: str | Path | None = None,
         **reading: Any,
     ) -> None:
+        model = model if isinstance(model, Forecaster) else Forecaster.load(model)
         self._card = card = model.card
         self._horizon = card.horizon if horizon is None else check_horizon(horizon)
         self._levels, self._compare = chosen_levels(card, quantiles), compare
@@ -204,8 +206,10 @@ class Stream:
         if same_model:
             self._detector.restore(snapshot["detector"])
             self._staleness.restore(snapshot["staleness"])
-        for age, (times, values) in zip(range(len(rows), 0, -1), rows, strict=True):
+        for age, (times, given, numbers) in zip(range(len(rows), 0, -1), rows, strict=True):
             time, again = (pd.Timestamp(each) if isinstance(each, str) else each for each in times)
+            values = np.full(len(snapshot["columns"]), np.nan)
+            values[given] = numbers
             try:
                 status, changes = self._timeline.add(Row(time, rearrange(values, np.nan), again))
             except InputError:
@@ -221,4 +225,5 @@ class Stream:
 
 def _saved_row(row: Row) -> list[Any]:
     times = [time.isoformat() if isinstance(time, pd.Timestamp) else time for time in (row.time, row.again)]
-    return [times, row.values.tolist()]
+    given = np.flatnonzero(~np.isnan(row.values))
+    return [times, given.tolist(), row.values[given].tolist()]

@@ -54,7 +54,7 @@ class Timeline:
     """Takes rows in the order of their arrival into `window`.
 
     A row far ahead of the others is held, and believed only if the next period follows it. Should that prove wrong,
-    two periods in a row from the gap that it left take the stream back to where it was; and so can be undone in turn.
+    two periods in a row from the gap that it left take the stream back to where it was. That can be undone likewise.
     """
 
     def __init__(self, card: Card, options: ReadOptions) -> None:
