@@ -16,7 +16,7 @@ log = logging.getLogger("fc_trainer")
 
 @click.command(context_settings=SETTINGS | {"show_default": True})
 @click.option("--out", type=Path, default="models/gru-prior.npz", help="Where the weights go.")
-@click.option("--rounds", type=click.IntRange(1), default=140, help="Each takes about 14 s of CPU time.")
+@click.option("--rounds", type=click.IntRange(1), default=120, help="Each takes about 14 s of CPU time.")
 @click.option("--draws", type=click.IntRange(1), default=10, help="Fresh batches of 384 series in each round.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @plain_speaking

@@ -17,9 +17,10 @@ from fc_trainer.search.validation import Validation, Windows
 from fc_trainer.settings import NETWORK_FAMILIES, Settings
 
 CAUTION = 1.5
-OUTSIDER = 0.015  # The default share of a member that does not come from the prior.
+OUTSIDER = 0.015  # The default share of a linear member, and of all the networks from scratch together.
 LEAST_SHARE = 0.1  # Below this, such a member is not worth its size and its time.
 MOST_PARAMETERS = 190_000  # With the graph and VAR, this keeps a file under 1 MB.
+INDEX_TABLES = 8  # The graph holds about this many numbers for each row of the context.
 
 Refit = Callable[[Sequence[tuple[Plan, Networks]]], list[Networks]]
 
@@ -58,7 +59,7 @@ class Ensemble:
 
 
 def choose_ensemble(
-    validation: Validation, candidates: Sequence[Candidate], settings: Settings, recipe: Recipe | None
+    validation: Validation, candidates: Sequence[Candidate], settings: Settings, recipe: Recipe | None, context: int
 ) -> Ensemble:
     """Give each candidate its share."""
     usable = [each for each in candidates if each.member is not None and np.isfinite(each.score)]
@@ -70,7 +71,8 @@ def choose_ensemble(
         allowed = settings.family or (NETWORK_FAMILIES if not settings.is_open else [each.family for each in usable])
         if not (usable := [each for each in usable if each.family in allowed]):
             raise InputError("No candidate of the kind asked for could be trained on this data. Try another --family.")
-        _weigh(validation, usable)
+        from_scratch = sum(not each.plan.prior for each in candidates if each.plan)
+        _weigh(validation, usable, from_scratch, MOST_PARAMETERS - INDEX_TABLES * context)
     total, used = _share(usable), [each for each in usable if each.share > 0]
     for each in used:
         each.share /= total
@@ -83,14 +85,19 @@ def choose_ensemble(
     )
 
 
-def _weigh(validation: Validation, candidates: list[Candidate]) -> None:
+def _weigh(validation: Validation, candidates: list[Candidate], from_scratch: int, room: int) -> None:
     """Blend, drop the slightest member that is not worth keeping, and blend again."""
     tuned = [each for each in candidates if each.plan and each.plan.prior]
     # Short data has too few origins to learn habits from: what looks like one is a shock that all its series shared.
     trust = 0.65 * validation.origins_before / (validation.origins_before + 60)
     while True:
         default = [
-            trust / len(tuned) if each in tuned else 1 - trust if _from_prior(each) else OUTSIDER for each in candidates
+            trust / len(tuned)
+            if each in tuned
+            else 1 - trust
+            if _from_prior(each)
+            else OUTSIDER / (from_scratch if each.plan else 1)
+            for each in candidates
         ]
         for each, share in zip(
             candidates, blend(validation, [each.forecast for each in candidates], default), strict=True
@@ -103,7 +110,7 @@ def _weigh(validation: Validation, candidates: list[Candidate]) -> None:
             each.parameters * _from_prior(each) for each in candidates
         )
         slightest = min(outsiders, key=lambda each: each.share)
-        if slightest.share >= LEAST_SHARE and size <= MOST_PARAMETERS:
+        if slightest.share >= LEAST_SHARE and size <= room:
             return
         slightest.share = 0
         candidates = [each for each in candidates if each is not slightest]

@@ -82,7 +82,7 @@ class Search:
             )
         log.info("%3.0f s  Seasonal naive has MASE %.3f and VAR %.3f", self.budget.elapsed, naive.score, var.score)
         candidates += self._network_candidates(stack, client)
-        ensemble = choose_ensemble(validation, candidates, self.settings, self.recipe)
+        ensemble = choose_ensemble(validation, candidates, self.settings, self.recipe, self.view.layout.context)
 
         median, offsets = ensemble.forecast(self.windows)
         baseline_error, baseline_calibration = calibrate_points(validation, var.forecast)

@@ -10,7 +10,7 @@ from fc_trainer.search.fit import BATCH
 from fc_trainer.settings import CHOICES, NETWORK_FAMILIES, Settings
 
 ROUND = 4
-WIDEN_AFTER = 12  # The trials that a default search spends on the GRU before it looks at other networks.
+WIDEN_AFTER = 12  # The trials that go to the prior, and one to a GRU from scratch, before other networks are tried.
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,10 @@ class Space:
     def suggest(self, trial: optuna.Trial) -> Plan:
         settings = self.settings
         wide = trial.number >= WIDEN_AFTER
-        prior = settings.uses_prior and trial.suggest_categorical("prior", [True, False])
+        free = wide or trial.number == ROUND or len(settings.networks) > 1
+        prior = (
+            settings.uses_prior and trial.suggest_categorical("prior", [True, False]) if free else settings.uses_prior
+        )
         family, grouping, units = "gru", "shared", 64
         if not prior:
             families = settings.networks or (NETWORK_FAMILIES if wide else ())
