@@ -12,7 +12,7 @@ demo: setup  ## Train on real quarterly data that statsmodels ships, and print a
 	$(BIN)fc-predict models/economy.onnx models/economy.csv
 
 test: setup
-	$(PYTHON) -m pytest -q
+	$(PYTHON) -m pytest -q --numprocesses 2 --dist loadfile
 
 lint: setup
 	$(PYTHON) -m ruff check .
