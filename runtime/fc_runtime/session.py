@@ -28,7 +28,7 @@ def import_onnxruntime() -> Any:
     try:
         import onnxruntime
     except ImportError as error:
-        raise InputError(f"ONNX Runtime does not load: {error}. {repair}") from error
+        raise InputError(f"ONNX Runtime does not load ({error!r}). {repair}") from error
     if not hasattr(onnxruntime, "SessionOptions"):
         raise InputError(f"ONNX Runtime is half removed, as happens when both of its wheels were installed. {repair}")
     onnxruntime.disable_telemetry_events()

@@ -52,7 +52,7 @@ public sealed class Forecaster : IDisposable
         }
     }
 
-    /// <summary>Forecasts <paramref name="horizon"/> steps: by default the trained number, and it may be more.</summary>
+    /// <summary>Forecasts <paramref name="horizon"/> steps. The default is the trained number.</summary>
     public Forecast Predict(double[][] history, int? horizon = null) => PredictBatch([history], horizon)[0];
 
     /// <summary>Forecasts one step for each row of <paramref name="future"/>, given known covariates.</summary>
@@ -102,7 +102,7 @@ public sealed class Forecaster : IDisposable
         var quantiles = Split(Values<double>(results[1]).Chunk(Card.Levels.Count), series, horizon);
         var baseline = Split(Values<double>(results[2]), series, horizon);
         var fallback = Values<bool>(results[3]).Chunk(series);
-        return [.. fallback.Select((flags, item) => new Forecast(median[item], quantiles[item], baseline[item], flags))];
+        return [.. fallback.Select((flags, at) => new Forecast(median[at], quantiles[at], baseline[at], flags))];
     }
 
     private static OrtValue LastRows(double[][][] batch, int limit, string name, IReadOnlyList<string> columns)
@@ -117,7 +117,7 @@ public sealed class Forecaster : IDisposable
             {
                 if (table[row].Length != columns.Count)
                     throw new ArgumentException(
-                        $"Row {row} of the {name} has {table[row].Length} values, but its columns are {Names(columns)}.");
+                        $"Row {row} of the {name} has {table[row].Length} values; its columns are {Names(columns)}.");
                 table[row].CopyTo(values, place);
             }
         }

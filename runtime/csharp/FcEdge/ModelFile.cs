@@ -11,10 +11,13 @@ internal sealed record ModelFile(byte[] Bytes, Card Card, string CardJson)
     private const int Metadata = 14;
     private const int Deepest = 100;
 
-    private static readonly JsonSerializerOptions Names = new() { PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower };
+    private static readonly JsonSerializerOptions Names =
+        new() { PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower };
 
     public static ModelFile Read(string path)
     {
+        if (Directory.Exists(path))
+            throw new IOException($"{path} is a folder, not a model file.");
         var bytes = File.ReadAllBytes(path);
         try
         {

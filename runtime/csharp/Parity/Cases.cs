@@ -28,6 +28,6 @@ internal sealed record Case(
 
     private bool Close(double expected, double got, int series) => Math.Abs(expected - got) <= Tolerance[series];
 
-    private static bool Each<TExpected, TGot>(TExpected[] expected, TGot[] got, Func<TExpected, TGot, int, bool> same) =>
+    private static bool Each<TWant, TGot>(TWant[] expected, TGot[] got, Func<TWant, TGot, int, bool> same) =>
         expected.Length == got.Length && Enumerable.Range(0, got.Length).All(at => same(expected[at], got[at], at));
 }

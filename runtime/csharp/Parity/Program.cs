@@ -46,7 +46,7 @@ Refuses<ArgumentException>("needs 4 rows", () => plain.PredictBatch([Zeros(4, 3)
 Refuses<ArgumentException>("no use for a future", () => plain.Predict(Zeros(4, 3), Zeros(2, 1)));
 Refuses<ArgumentException>("promotion", () => covariates.Predict(Zeros(4, 5)));
 Refuses<ArgumentException>("of the future has 1", () => covariates.Predict(Zeros(4, 5), Zeros(2, 1)));
-Refuses<ArgumentException>("needs one future", () => covariates.PredictBatch([Zeros(4, 5), Zeros(4, 5)], [Zeros(2, 2)]));
+Refuses<ArgumentException>("needs one future", () => covariates.PredictBatch([Zeros(4, 5)], futures: []));
 plain.Dispose();
 Refuses<ObjectDisposedException>("Forecaster", () => plain.Predict(Zeros(4, 3)));
 

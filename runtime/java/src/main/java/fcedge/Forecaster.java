@@ -151,7 +151,7 @@ public final class Forecaster implements AutoCloseable {
         for (double[][] table : batch) {
             for (int row = rows - kept; row < rows; row++) {
                 if (table[row].length != columns.size()) {
-                    throw new IllegalArgumentException("Row %d of the %s has %d values, but its columns are %s."
+                    throw new IllegalArgumentException("Row %d of the %s has %d values; its columns are %s."
                             .formatted(row, name, table[row].length, columns));
                 }
                 values.put(table[row]);

@@ -30,6 +30,9 @@ record ModelFile(byte[] bytes, Card card, String cardJson) {
             "model.20", "model.25", "graph.15", "node.7", "attribute.22", "attribute.23", "tensor.13", "tensor.14");
 
     static ModelFile read(Path path) throws IOException {
+        if (Files.isDirectory(path)) {
+            throw new IOException(path + " is a folder, not a model file.");
+        }
         if (Files.size(path) >= Integer.MAX_VALUE) {
             throw new IOException(path + " is too large to be an fc-edge model.");
         }

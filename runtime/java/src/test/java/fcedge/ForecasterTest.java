@@ -161,7 +161,8 @@ class ForecasterTest {
                 String at = expected.name() + Arrays.toString(new int[] {item, step, series});
                 assertEquals(expected.forecast()[item][step][series], got.median()[step][series], tolerance, at);
                 assertEquals(expected.baseline()[item][step][series], got.baseline()[step][series], tolerance, at);
-                assertArrayEquals(expected.quantiles()[item][step][series], got.quantiles()[step][series], tolerance, at);
+                double[] quantiles = expected.quantiles()[item][step][series];
+                assertArrayEquals(quantiles, got.quantiles()[step][series], tolerance, at);
             }
         }
     }
