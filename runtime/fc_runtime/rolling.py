@@ -8,7 +8,7 @@ from fc_runtime.card import Card
 from fc_runtime.forecaster import Forecaster, Outputs
 
 LARGEST_BATCH = 32  # Beyond this a window costs no less.
-BATCH_CELLS = 250_000
+BATCH_CELLS = 35_000  # About what stays in the processor's cache on its way through the graph.
 
 
 def batch_size(card: Card, horizon: int) -> int:

@@ -34,7 +34,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     def stop_after_one(done, _error):
         raise KeyboardInterrupt
 
-    settings = {"rounds": 2, "draws": 1, "seed": 1}
+    settings = {"rounds": 1, "drills": 1, "draws": 1, "seed": 1}
     whole = run.pretrain(**settings, checkpoint=tmp_path / "whole.npz", report=lambda *_: None)
     with pytest.raises(KeyboardInterrupt):
         run.pretrain(**settings, checkpoint=tmp_path / "parts.npz", report=stop_after_one)

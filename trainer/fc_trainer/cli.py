@@ -1,5 +1,6 @@
 """The fc-train command."""
 
+import gc
 import logging
 import sys
 import time
@@ -51,8 +52,10 @@ Examples:
 def main(data: str, out: str | None = None, **options: Any) -> None:
     """Search for the best forecaster of DATA (a file, or - for stdin), and write it as one ONNX file."""
     started = time.monotonic() - time.process_time()
+    gc.set_threshold(200_000)  # TensorFlow is a million long-lived objects, which collections would walk for seconds.
     out = out or options.get("refit") or ("model.onnx" if data == "-" else f"{Path(data).stem}.onnx")
     trained = train(data, out=out, started=started, **options)
+    gc.freeze()  # The same at exit.
     if log.isEnabledFor(logging.INFO):
         _print_leaderboard(trained)
     log.info(

@@ -4,11 +4,18 @@ Activations are `[time, batch, width]`. When candidates are stacked they are `[t
 weight has the stack as its first axis.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import tensorflow as tf
 
 Weights = dict[str, np.ndarray]
 Tensors = dict[str, tf.Tensor]
+
+
+def average(networks: Sequence[Weights], shares: Sequence[float]) -> Weights:
+    """One network in the place of several that were tuned from the same start. It does about as well as their mean."""
+    return {name: np.average([each[name] for each in networks], 0, shares).astype(np.float32) for name in networks[0]}
 
 
 def new_dense(rng: np.random.Generator, name: str, inputs: int, outputs: int, gain: float = 1.0) -> Weights:

@@ -67,4 +67,4 @@ def pinball(quantiles: tf.Tensor, target: tf.Tensor, weight: tf.Tensor) -> tf.Te
     miss = target[..., None] - quantiles
     loss = tf.reduce_mean(tf.maximum(levels * miss, (levels - 1) * miss), -1)
     width = tf.stop_gradient(tf.reduce_mean(quantiles[..., MEDIAN + 4] - quantiles[..., MEDIAN - 4], 0))
-    return tf.reduce_mean(loss * weight, 0) / (0.3 * width + 0.1)
+    return tf.reduce_mean(loss * weight, 0) / (0.3 * width + 0.15)

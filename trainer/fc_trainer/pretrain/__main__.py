@@ -16,11 +16,12 @@ log = logging.getLogger("fc_trainer")
 
 @click.command(context_settings=SETTINGS | {"show_default": True})
 @click.option("--out", type=Path, default="models/gru-prior.npz", help="Where the weights go.")
-@click.option("--rounds", type=click.IntRange(1), default=120, help="Each takes about 14 s of CPU time.")
-@click.option("--draws", type=click.IntRange(1), default=10, help="Fresh batches of 384 series in each round.")
+@click.option("--rounds", type=click.IntRange(1), default=80, help="Each takes about ten seconds on two cores.")
+@click.option("--drills", type=click.IntRange(0), default=20, help="Last rounds, with turns, shifts and twins.")
+@click.option("--draws", type=click.IntRange(1), default=12, help="Fresh batches of 384 series in each round.")
 @click.option("--seed", type=click.IntRange(0), default=0)
 @plain_speaking
-def main(out: Path, rounds: int, draws: int, seed: int) -> None:
+def main(out: Path, rounds: int, drills: int, draws: int, seed: int) -> None:
     """Pre-train the GRU on synthetic series. Run it again after a stop, and it carries on from its checkpoint."""
     check_output(out, [])
     start_tensorflow(notify=log.warning)
@@ -29,10 +30,11 @@ def main(out: Path, rounds: int, draws: int, seed: int) -> None:
     checkpoint = out.with_suffix(".checkpoint.npz")
     weights = pretrain(
         rounds=rounds,
+        drills=drills,
         draws=draws,
         seed=seed,
         checkpoint=checkpoint,
-        report=lambda done, error: log.info("Round %d of %d: mean log error %.4f", done, rounds, error),
+        report=lambda done, error: log.info("Round %d of %d: mean log error %.4f", done, rounds + drills, error),
     )
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **weights)

@@ -10,15 +10,11 @@ class Dice:
 
     def __init__(self, rng: np.random.Generator, groups: int, size: int) -> None:
         self.rng, self.groups, self.size, self.count = rng, groups, size, groups * size
-        kind = rng.random(groups)
-        self.twins = kind > 0.8  # Sensors of one quantity, which differ in little but their own noise.
-        self.kinship = np.select(
-            [kind < 0.15, self.twins], [0, 1 - 0.1 * rng.random(groups) ** 2], rng.random(groups) ** 0.4
-        )
+        self.kinship = np.where(rng.random(groups) < 0.15, 0, rng.random(groups) ** 0.4)
 
     def normal(self, rows: int, alike: float | None = None, lag: int = 0) -> np.ndarray:
         """`[rows, series]` standard normals. Each member meets its group's part up to `lag` rows late."""
-        share = self.kinship * (np.maximum(self.rng.random(self.groups) ** 0.6, self.twins) if alike is None else alike)
+        share = self.kinship * (self.rng.random(self.groups) ** 0.6 if alike is None else alike)
         share = np.repeat(share, self.size).astype(np.float32)
         common = np.repeat(self.rng.standard_normal((rows + lag, self.groups), np.float32), self.size, 1)
         if lag:

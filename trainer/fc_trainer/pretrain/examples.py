@@ -10,6 +10,7 @@ from fc_trainer.pipeline.features import features
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.peers import find_peers
 from fc_trainer.pretrain.dice import Dice
+from fc_trainer.pretrain.drills import with_drills, with_silences
 from fc_trainer.pretrain.generator import damage, generate
 
 SERIES = 384
@@ -30,7 +31,7 @@ CALENDARS = {
 }
 
 
-def draw(rng: np.random.Generator) -> Examples:
+def draw(rng: np.random.Generator, *, drills: bool = False) -> Examples:
     """SERIES examples of one calendar and one length of history."""
     seasons = list(CALENDARS)[rng.choice(len(CALENDARS), p=list(CALENDARS.values()))]
     period = seasons[0] or int(np.exp(rng.uniform(np.log(2), np.log(120))))
@@ -52,9 +53,13 @@ def draw(rng: np.random.Generator) -> Examples:
     origins = 1 if rows < 150 else 2 if rows < 500 else 4 if rows < 2000 else 6
     size = int(rng.choice([1, 2, 4, 8, 16], p=[0.15, 0.2, 0.25, 0.25, 0.15]))
     starts = np.cumsum(rng.integers(block, block + 3 * period + 24, origins)) - block
-    series = generate(Dice(rng, SERIES // origins // size, size), starts[-1] + rows + block, period)
+    dice = Dice(rng, SERIES // origins // size, size)
+    series = generate(dice, starts[-1] + rows + block, period)
+    series = with_drills(dice, series, period) if drills else series
     windows = np.concatenate([series[start : start + rows + block] for start in starts], 1)
-    history = np.pad(damage(rng, windows[:rows]), ((layout.context - rows, 0), (0, 0)), constant_values=np.nan)
+    history = damage(rng, windows[:rows])
+    history = with_silences(rng, history) if drills else history
+    history = np.pad(history, ((layout.context - rows, 0), (0, 0)), constant_values=np.nan)
     spread = np.ptp(np.quantile(windows[:rows][-200:], [0.03, 0.97], axis=0), axis=0)
     window = clean(tf.constant(history), seasons=layout.seasons, level=windows[0], spread=spread)
     related = block_diag(*[np.ones((size, size))] * (SERIES // size))

@@ -15,24 +15,10 @@ def generate(dice: Dice, rows: int, period: int) -> np.ndarray:
     noise = _noise(dice, rows, period, pattern)
     swings = _swings(dice, rows, period)
     trend = _trend(dice, rows, period) * (1 if economic or period == 1 else dice.log_uniform(0.08, 1))
-    # Physical quantities have inertia, and next to no noise from one reading to the next.
-    inert = dice.common(dice.chance(0.35 if intraday else 0.25 if period in (1, 52) else 0.06))
-    lagging = dice.remember(swings + 0.5 * noise, 0.6, max(3, period / 12))
-    lagging *= (swings.std(0) + 0.5 * noise.std(0)) / (lagging.std(0) + 1e-6)
-    chance = np.where(inert, lagging + noise * dice.maybe(0.7, 0.03, 0.3), swings + noise)
     quiet = np.where(dice.chance(0.5), dice.log_uniform(0.15, 0.7), 1)
-    movement, trend = pattern + quiet * chance, trend * np.sqrt(quiet)
-    plain = dice.common(dice.chance(0.16))
-    movement = np.where(plain, pattern + quiet * (noise + dice.maybe(0.4, 0.05, 0.5) * swings), movement)
-    trend = np.where(plain, _lines(dice, rows, period) * quiet * noise.std(0), trend)
-    spacing = min(rows, 8 * max(period, 12), 400)
-    shifts = np.cumsum(dice.events(rows, 1.2 / spacing) * dice.normal(rows), 0) * movement.std(0)
-    trend += dice.maybe(0.14, 0.7, 12) * shifts
+    movement, trend = pattern + quiet * (swings + noise), trend * np.sqrt(quiet)
     traded = dice.common(dice.chance({1: 0.3, 5: 0.4, 7: 0.06}.get(period, 0.025)))
-    movement, trend = np.where(traded, 0.01 * noise, movement), np.where(traded, _price(dice, rows), trend)
-    values = _observe(dice, movement, trend, period)
-    gated = dice.common(dice.chance(0.12 if intraday else 0.08 if period == 52 else 0.02)) & (pattern.std(0) > 0)
-    return np.where(gated, _gate(dice, pattern, chance + trend), values) if gated.any() else values
+    return _observe(dice, np.where(traded, 0.01 * noise, movement), np.where(traded, _price(dice, rows), trend), period)
 
 
 def damage(rng: np.random.Generator, history: np.ndarray) -> np.ndarray:
@@ -51,28 +37,10 @@ def damage(rng: np.random.Generator, history: np.ndarray) -> np.ndarray:
     damaged = history + wild * (history[-100:].std(0) * rng.standard_t(3, count) * 5)
     lost = luck < some(0.15) * lengths(40) / 100
     for _ in range(2):
-        end = np.where(some(0.3), 0, lengths(rows))
+        end = np.where(some(0.15), 0, lengths(rows))
         lost |= some(0.1) & (age >= end) & (age < end + lengths(max(2, min(rows / 3, 100))))
     lost |= some(0.06) & (age > rows * rng.uniform(0.1, 1, count) + 3)
     return np.where(lost, np.nan, damaged)
-
-
-def _gate(dice: Dice, pattern: np.ndarray, weather: np.ndarray) -> np.ndarray:
-    """Nothing, or little, outside the season's hours; within them a size that the weather sets, as with sunshine."""
-    low, middle = np.quantile(pattern[-600:], [0.1, 0.6], axis=0)
-    shape = np.maximum(pattern - low - dice.uniform(0, 1) * (middle - low), 0) + dice.maybe(
-        0.5, 0.01, 0.3
-    ) * pattern.std(0)
-    weather = ((weather - weather.mean(0)) / (weather.std(0) + 1e-6)).clip(-5, 5)
-    capped = 1 / (1 + np.exp(-weather * dice.log_uniform(0.5, 2) - dice.uniform(0, 2)))
-    return shape * np.where(dice.chance(0.5), capped, np.exp(weather * dice.log_uniform(0.1, 0.7)))
-
-
-def _lines(dice: Dice, rows: int, period: int) -> np.ndarray:
-    """Straight trends, in units of the noise, that now and then turn for good."""
-    turns = dice.events(rows, dice.chance(0.6) * 1.3 / min(rows, 10 * max(period, 10), 500)) * dice.normal(rows)
-    slope = dice.uniform(-0.7, 1.5) + 1.5 * np.cumsum(turns, 0)
-    return np.cumsum(slope, 0) * dice.maybe(0.8, 0.01, 4) * min(1, 12 / period)
 
 
 def _price(dice: Dice, rows: int) -> np.ndarray:
@@ -114,7 +82,7 @@ def _swings(dice: Dice, rows: int, period: int) -> np.ndarray:
 
 
 def _noise(dice: Dice, rows: int, period: int, pattern: np.ndarray) -> np.ndarray:
-    noise = dice.normal(rows, alike=dice.rng.random() * 0.8)
+    noise = dice.normal(rows)
     noise *= np.exp(
         dice.maybe(0.45, 0.2, 0.8) * dice.normal(rows) + dice.maybe(0.35, 0.15, 0.7) * dice.drift(rows, 6, 200)
     )

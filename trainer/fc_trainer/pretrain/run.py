@@ -12,7 +12,7 @@ import tensorflow as tf
 from fc_runtime.errors import InputError
 from fc_runtime.files import write_atomically
 from fc_trainer import optimiser
-from fc_trainer.families.layers import Weights
+from fc_trainer.families.layers import Weights, average
 from fc_trainer.pipeline.examples import Examples
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.network import network, new_network, pinball
@@ -21,41 +21,51 @@ from fc_trainer.pretrain.examples import draw
 UNITS = 64
 BATCH = 128
 RATE = 4e-3
-REUSE = 4  # Making an example costs more than learning from it, so each one serves this many rounds.
+DRILLED_SHARE = 0.6  # More follows a new trend more fully, and forecasts real series a little less well.
+REUSE = 3  # Making an example costs more than learning from it, so each one serves this many rounds.
 
 
-def pretrain(*, rounds: int, draws: int, seed: int, checkpoint: Path, report: Callable[[int, float], None]) -> Weights:
-    """Train the prior for `rounds` rounds of `draws` fresh batches each, saving to `checkpoint` after every one."""
+def pretrain(
+    *, rounds: int, drills: int, draws: int, seed: int, checkpoint: Path, report: Callable[[int, float], None]
+) -> Weights:
+    """Train for `rounds` rounds and then `drills` more, each of `draws` fresh batches and saved to `checkpoint`."""
     state = optimiser.start(new_network(np.random.default_rng(seed), "gru", UNITS, Layout((), 1)))
-    done = 0
+    done, undrilled = 0, state.weights
     if checkpoint.exists():
         with np.load(checkpoint) as saved:
             done = int(saved["done"])
             if tuple(saved["settings"]) != (draws, seed):
                 raise InputError(f"{checkpoint} is from a run with other settings. Delete it to start afresh.")
-            flat = [tf.constant(saved[f"arr_{index}"]) for index in range(len(tf.nest.flatten(state)))]
-        state = tf.nest.pack_sequence_as(state, flat)
+            flat = [tf.constant(saved[f"arr_{index}"]) for index in range(len(tf.nest.flatten((state, undrilled))))]
+        state, undrilled = tf.nest.pack_sequence_as((state, undrilled), flat)
 
     def fresh(number: int) -> list[Examples]:
         rng = np.random.default_rng([seed, number])
-        return [draw(rng) for _ in range(draws)]
+        return [draw(rng, drills=number >= rounds) for _ in range(draws)]
 
     pool = deque((fresh(number) for number in range(max(0, done - REUSE + 1), done)), REUSE)
     with ThreadPoolExecutor(1) as maker:
         coming = maker.submit(fresh, done)
-        for number in range(done, rounds):
+        for number in range(done, rounds + drills):
             pool.append(coming.result())
             coming = maker.submit(fresh, number + 1)
-            rate = tf.constant(RATE * min((number + 1) / 4, 1, 2 * (1 - (number + 0.5) / rounds)), tf.float32)
+            rate = tf.constant(_rate(number, rounds, drills), tf.float32)
             errors = []
             for batch in _batches(np.random.default_rng([seed, number, 1]), (each for kept in pool for each in kept)):
                 state, error = _step(state, *batch, rate)
                 errors.append(float(error))
+            undrilled = state.weights if number < rounds else undrilled
             buffer = io.BytesIO()
-            np.savez(buffer, *tf.nest.flatten(state), done=number + 1, settings=(draws, seed))
+            np.savez(buffer, *tf.nest.flatten((state, undrilled)), done=number + 1, settings=(draws, seed))
             write_atomically(checkpoint, buffer.getvalue())
             report(number + 1, float(np.mean(errors)))
-    return {name: weight.numpy() for name, weight in state.weights.items()}
+    return average([undrilled, state.weights], [1 - DRILLED_SHARE, DRILLED_SHARE])
+
+
+def _rate(number: int, rounds: int, drills: int) -> float:
+    """Each of the two stages rises, holds and falls to nothing. The second is gentler."""
+    peak, done, length = (RATE, number, rounds) if number < rounds else (RATE / 3, number - rounds, drills)
+    return peak * min((done + 1) / 4, 1, 2 * (1 - (done + 0.5) / length))
 
 
 def _batches(rng: np.random.Generator, pool: Iterable[Examples]) -> Iterable[Examples]:

@@ -14,6 +14,7 @@ from fc_trainer.search.validation import Validation
 
 INNER, OUTER = [2, 3, 9, 10], [0, 1, 11, 12]  # Positions in LEVELS.
 LOG_FACTORS = np.linspace(-1.5, 1.5, 31)
+LASTING = 0.75  # However many errors there are, part of what they show belongs to their own stretch of time.
 NETWORK_TRUST = 25  # The independent errors that weigh as much as a network's own sense of its uncertainty.
 
 
@@ -68,7 +69,7 @@ def _fitted(
         return float(near @ LOG_FACTORS / near.sum())
 
     def share(evidence: float) -> float:
-        return evidence / (evidence + trust)
+        return LASTING * evidence / (evidence + trust)
 
     by_step = losses(INNER, offsets)
     overall = best(by_step.sum(1))

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from fc_runtime.errors import InputError
-from fc_trainer.families.layers import Weights
+from fc_trainer.families.layers import average
 from fc_trainer.pipeline.model import Networks, pulled
 from fc_trainer.search.candidates import Candidate
 from fc_trainer.search.recipe import Recipe
@@ -16,7 +16,7 @@ from fc_trainer.search.space import Plan
 from fc_trainer.search.validation import Validation, Windows
 from fc_trainer.settings import NETWORK_FAMILIES, Settings
 
-CAUTION = 1.5
+CAUTION = 2.5
 OUTSIDER = 0.015  # The default share of a linear member, and of all the networks from scratch together.
 LEAST_SHARE = 0.1  # Below this, such a member is not worth its size and its time.
 MOST_PARAMETERS = 190_000  # With the graph and VAR, this keeps a file under 1 MB.
@@ -153,8 +153,3 @@ def blend(validation: Validation, forecasts: Sequence[np.ndarray], default: Sequ
         )
 
     return np.exp(log_softmax(minimize(objective, origin, jac=True, method="L-BFGS-B").x))
-
-
-def average(networks: Sequence[Weights], shares: Sequence[float]) -> Weights:
-    """One network in the place of several that were tuned from the same start. It does about as well as their mean."""
-    return {name: np.average([each[name] for each in networks], 0, shares).astype(np.float32) for name in networks[0]}

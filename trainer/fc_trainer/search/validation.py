@@ -22,7 +22,8 @@ class Validation:
     def __init__(self, problem: Problem, season: int, block: int) -> None:
         self.problem = problem
         seen = np.flatnonzero(np.isfinite(problem.values[:, problem.modelled[problem.targets]]).any(1))
-        wanted = max(problem.horizon, min(len(seen) // 5, max(12 * problem.horizon, 3 * season, 100)))
+        # A long stretch meets more than one mood of the data, which matters more than keeping every row for training.
+        wanted = max(problem.horizon, min(len(seen) // 5, max(50 * problem.horizon, 10 * season, 300)))
         held_out = seen[-max(2, min(wanted, len(seen) // 3)) :]
         self.cutoff = int(held_out[0])
         self.origins_before = len(seen) - len(held_out)

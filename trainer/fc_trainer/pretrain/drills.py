@@ -1,0 +1,35 @@
+"""Clear cases of what the ordinary series show too seldom to be learned: lasting turns, lasting shifts, twin sensors.
+
+They come last, and as a minority. Mixed in from the start, they made the prior too sure of itself on real data.
+"""
+
+import numpy as np
+
+from fc_trainer.pretrain.dice import Dice
+from fc_trainer.pretrain.seasons import profile
+
+
+def with_drills(dice: Dice, series: np.ndarray, period: int) -> np.ndarray:
+    """The same `[rows, series]`, with some of the groups replaced."""
+    rows, rng = len(series), dice.rng
+    spacing = min(rows, 8 * max(period, 12), 300)
+
+    def rare_steps(size: np.ndarray) -> np.ndarray:
+        return np.cumsum(dice.events(rows, 1.3 / spacing) * dice.normal(rows), 0) * size
+
+    slope = (dice.uniform(-0.7, 1.3) + rare_steps(1.5 * dice.chance(0.85))) * dice.log_uniform(0.15, 4)
+    walk = np.repeat(rng.standard_normal((rows, dice.groups)), dice.size, 1).cumsum(0) * dice.log_uniform(0.5, 10)
+    kind = dice.common(rng.random(dice.count)) * (1 if period <= 12 else 2.5)
+    kinds = [kind < 0.13, kind < 0.18, kind < 0.23]
+    course = np.select(kinds, [np.cumsum(slope, 0) * min(1, 12 / period), rare_steps(dice.log_uniform(3, 40)), walk])
+    if period > 1:
+        course += profile(dice, period)[np.arange(rows) % period] * dice.maybe(0.75, 1, 20)
+    course += rng.standard_normal(course.shape) + dice.log_uniform(0.3, 20) * np.ptp(course, axis=0) - course.min(0)
+    return np.where(kinds[-1], course, series)
+
+
+def with_silences(rng: np.random.Generator, history: np.ndarray) -> np.ndarray:
+    """Some series miss their last rows, which their peers have."""
+    rows, count = history.shape
+    silent = (rng.random(count) < 0.1) * rng.integers(1, min(20, rows // 2), count)
+    return np.where(np.arange(rows)[::-1, None] < silent, np.nan, history)
