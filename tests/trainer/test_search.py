@@ -72,16 +72,18 @@ def test_a_search_that_dies_resumes_and_ends_in_the_very_same_file(monthly, whol
     with caplog.at_level(logging.INFO, "fc_trainer"):
         train(monthly.data, out=out, **OPTIONS)
     assert "Resuming from the 4 finished trials" in caplog.text
+    assert Forecaster.load(out).card == whole.card
     assert out.read_bytes() == whole.data
     assert list(tmp_path.iterdir()) == [out]
 
 
 def test_ctrl_c_exports_the_best_so_far(monthly, tmp_path, monkeypatch):
+    handler = signal.getsignal(signal.SIGINT)
     with after_the_first_round(monkeypatch, lambda: signal.raise_signal(signal.SIGINT)):
         trained = train(monthly.data, horizon=12, trials=1000, out=tmp_path / "model.onnx")
     assert len(trained.leaderboard) == 4 + 4
     assert len(Forecaster.load(tmp_path / "model.onnx").predict(monthly.data)) == 36
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
 
 
 def test_a_cluster_gives_the_same_leaderboard_though_a_worker_is_killed(monthly, whole, monkeypatch):

@@ -91,3 +91,7 @@ def _shorten_names(graph: onnx.GraphProto, names: dict[str, str], numbers: Itera
             _shorten_names(subgraph, names, numbers)
     for value in (*graph.input, *graph.initializer, *graph.output):
         value.name = short(value.name)
+    for value in (*graph.input, *graph.output):
+        for dimension in value.type.tensor_type.shape.dim:
+            if dimension.dim_param:
+                dimension.Clear()

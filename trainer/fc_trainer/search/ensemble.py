@@ -152,4 +152,7 @@ def blend(validation: Validation, forecasts: Sequence[np.ndarray], default: Sequ
             slope - weights @ slope
         )
 
-    return np.exp(log_softmax(minimize(objective, origin, jac=True, method="L-BFGS-B").x))
+    # A member that is next to exact makes a second, narrow minimum.
+    starts = [origin, 8.0 * (np.arange(len(origin)) == np.abs(misses).sum(1).argmin())]
+    fits = [minimize(objective, start, jac=True, method="L-BFGS-B") for start in starts]
+    return np.exp(log_softmax(fits[int(fits[1].fun < fits[0].fun - 0.01)].x))
