@@ -1,9 +1,10 @@
 """Candidates a minute: the search's trainer beside a loop of Keras `fit`, compile time included.
 
-python benchmarks/search_speed.py [CANDIDATES]
+python benchmarks/search_speed.py
 
 Both train the default search's network from the prior on `fc-simulate`'s data, with the same examples, batch size,
 epochs and rates, and may use every core. Each runs in a fresh process, timed from after the imports and the examples.
+The counts give each about a minute's work at most; the search compiles once, so fewer candidates favour Keras.
 """
 
 import subprocess
@@ -76,17 +77,17 @@ def with_keras(rates: np.ndarray) -> float:
 
 
 def main() -> None:
-    count = int(sys.argv[1]) if sys.argv[1:] else 12
-    trainers = {"search": with_the_search, "keras": with_keras}
-    if sys.argv[2:]:
-        print(trainers[sys.argv[2]](np.geomspace(1e-4, 1e-3, count)))
+    trainers = {"search": (with_the_search, 160), "keras": (with_keras, 12)}
+    if sys.argv[1:]:
+        trainer, count = trainers[sys.argv[1]]
+        print(trainer(np.geomspace(1e-4, 1e-3, count)))
         return
-    seconds = {}
-    for name in trainers:
-        done = subprocess.run([sys.executable, __file__, str(count), name], capture_output=True, text=True, check=True)
-        seconds[name] = float(done.stdout)
-        print(f"{name:8}{seconds[name]:7.1f} s{60 * count / seconds[name]:7.1f} candidates a minute")
-    print(f"ratio {seconds['keras'] / seconds['search']:.1f}")
+    rates = {}
+    for name, (_, count) in trainers.items():
+        done = subprocess.run([sys.executable, __file__, name], capture_output=True, text=True, check=True)
+        rates[name] = 60 * count / float(done.stdout)
+        print(f"{name:8}{count:4} in {float(done.stdout):5.1f} s:{rates[name]:7.1f} candidates a minute")
+    print(f"ratio {rates['search'] / rates['keras']:.1f}")
 
 
 if __name__ == "__main__":
