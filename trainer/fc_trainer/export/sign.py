@@ -1,5 +1,6 @@
 """Put the card into a graph."""
 
+import json
 from dataclasses import replace
 
 import onnx
@@ -13,4 +14,4 @@ def sign(graph: onnx.ModelProto, card: Card) -> tuple[bytes, Card]:
     onnx.helper.set_model_props(graph, {CARD_KEY: replace(card, checksum=UNSIGNED).to_json()})
     card = replace(card, checksum=checksum(graph.SerializeToString()))
     onnx.helper.set_model_props(graph, {CARD_KEY: card.to_json()})
-    return graph.SerializeToString(), Card.from_json(card.to_json(), "The model")
+    return graph.SerializeToString(), Card(**json.loads(card.to_json()))
