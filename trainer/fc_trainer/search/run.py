@@ -57,9 +57,11 @@ class Search:
         self, problem: Problem, settings: Settings, budget: Budget, journal: Journal, recipe: Recipe | None = None
     ) -> None:
         self.problem, self.settings, self.budget, self.journal, self.recipe = problem, settings, budget, journal, recipe
-        told = recipe.seasons or (1,) if recipe else settings.season
-        choices = season_choices(problem.values[:, problem.modelled], problem.table.calendar.seasons, told)
-        choices = [tuple(recipe.seasons)] if recipe else choices
+        if recipe:
+            choices = [recipe.seasons]
+        else:
+            values = problem.values[:, problem.modelled]
+            choices = season_choices(values, problem.table.calendar.seasons, settings.season)
         block = 1 if settings.strategy == "recursive" else min(max(problem.horizon, 8), LONGEST_BLOCK)
         self.validation = Validation(problem, (*choices[0], 1)[0], block)
         began = budget.elapsed
