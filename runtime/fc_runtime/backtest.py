@@ -12,7 +12,7 @@ from fc_runtime.card import Card, check_horizon
 from fc_runtime.errors import InputError
 from fc_runtime.forecaster import Forecaster
 from fc_runtime.frames import chosen_levels, read_history, reading_options, split_ahead
-from fc_runtime.metrics import mean_over, naive_error, summary
+from fc_runtime.metrics import mean_over, naive_errors, summary
 from fc_runtime.quantiles import at_levels
 from fc_runtime.rolling import forecasts_from, positions, rows_between
 from fc_runtime.tables import Calendar, Table, format_times, parse_time
@@ -63,7 +63,7 @@ def backtest(
         methods[name] = forecast, forecast[..., None] + offsets
 
     actual = _following(values, origins, horizon)
-    scale = np.stack([naive_error(values[:origin], season) for origin in origins])
+    scale = naive_errors(values, season, origins)
     scores = [
         summary(actual=actual, forecast=forecast, quantiles=bands, levels=levels, scale=scale)
         for forecast, bands in methods.values()

@@ -17,10 +17,25 @@ def naive_error(history: np.ndarray, season: int) -> np.ndarray:
 
     Where no two readings are a season apart, it is the change from one reading to the next. It is NaN if that is zero.
     """
-    scale = mean_over(np.abs(history[season:] - history[:-season]), 0)
-    for column in np.flatnonzero(~(scale > 0)):
-        scale[column] = mean_over(np.abs(np.diff(history[np.isfinite(history[:, column]), column])))
+    return naive_errors(history, season, np.array([len(history)]))[0]
+
+
+def naive_errors(history: np.ndarray, season: int, ends: np.ndarray) -> np.ndarray:
+    """`[ends, columns]`: the `naive_error` of the rows before each of the rising `ends`, in one pass over them."""
+    scale = _mean_sizes(history[season:] - history[:-season], ends - season)
+    for column in np.flatnonzero(~(scale > 0).all(0)):
+        seen = np.flatnonzero(np.isfinite(history[:, column]))
+        by_step = _mean_sizes(np.diff(history[seen, column]), np.searchsorted(seen, ends) - 1)
+        scale[:, column] = np.where(scale[:, column] > 0, scale[:, column], by_step)
     return np.where(scale > 0, scale, np.nan)
+
+
+def _mean_sizes(changes: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The mean size of the finite changes before each end. It overwrites `changes`."""
+    parts = np.split(np.abs(changes, out=changes), ends.clip(0))[:-1]
+    totals = np.cumsum([(part.sum(0, where=(finite := np.isfinite(part))), finite.sum(0)) for part in parts], 0)
+    with np.errstate(invalid="ignore"):
+        return totals[:, 0] / totals[:, 1]
 
 
 def quantile_loss(actual: np.ndarray, quantiles: np.ndarray, levels: Sequence[float]) -> np.ndarray:

@@ -9,6 +9,7 @@ from sklearn import metrics
 
 from fc_runtime import Forecaster
 from fc_runtime.backtest import seasonal_naive
+from fc_runtime.metrics import naive_errors
 
 DECILES = [level / 10 for level in range(1, 10)]
 
@@ -77,6 +78,21 @@ def test_overlap_with_the_training_rows_is_reported(monthly, windows, said):
 def test_windows_move_closer_where_rows_are_few(monthly):
     result = fc_predict(monthly.model, monthly.data, "--backtest", 20)
     assert "20 windows of 12 steps, starting 3 rows apart" in result.stderr
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_scale_of_each_window_is_that_of_the_rows_before_it(seed):
+    rng = np.random.default_rng(seed)
+    season, ends = int(rng.integers(1, 9)), np.sort(rng.choice(np.arange(1, 31), 6, replace=False))
+    values = rng.integers(0, 3, (30, 4)) * [1.0, 1, 1, 0]
+    values[rng.random(values.shape) < [0, 0.3, 0.8, 0.1]] = np.nan
+
+    def scale(rows):
+        sizes = (rows.diff(season).abs().mean(), rows.dropna().diff().abs().mean())
+        return next((size for size in sizes if size > 0), np.nan)
+
+    expected = [pd.DataFrame(values[:end]).apply(scale) for end in ends]
+    np.testing.assert_allclose(naive_errors(values, season, ends), expected)
 
 
 def test_seasonal_naive_looks_past_gaps():
