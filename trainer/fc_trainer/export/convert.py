@@ -1,14 +1,13 @@
 """Trace a model and convert it with tf2onnx."""
 
-import json
 import logging
-from typing import Any
 
 import onnx
 import tensorflow as tf
 from tf2onnx.tfonnx import process_tf_graph
 
 from fc_runtime.card import LEVELS
+from fc_trainer.export.operators import handlers
 from fc_trainer.export.simplify import simplify
 from fc_trainer.families.recurrent import fused
 from fc_trainer.pipeline.model import Model, Outputs
@@ -47,12 +46,7 @@ def convert(model: Model) -> onnx.ModelProto:
         input_names=inputs,
         output_names=outputs,
         tensors_to_rename=dict(zip(inputs + outputs, names, strict=True)),
-        custom_op_handlers={
-            "PyFuncStateless": (_recurrent, []),
-            "SelectV2": (_where, []),
-            "Einsum": (_product, []),
-            "FloorMod": (_remainder, []),
-        },
+        custom_op_handlers=handlers(len(model.view.modelled)),
     )
     proto = simplify(_wrap(graph.make_graph("")))
     for value in (*proto.graph.input, *proto.graph.output):
@@ -65,28 +59,3 @@ def convert(model: Model) -> onnx.ModelProto:
 def _wrap(graph: onnx.GraphProto) -> onnx.ModelProto:
     opsets = [onnx.helper.make_opsetid("", OPSET)]
     return onnx.helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="fc-edge")
-
-
-def _recurrent(_graph: Any, node: Any, *_: Any) -> None:
-    """tf2onnx would turn the scan into a Loop, several times slower than the fused node."""
-    attributes = json.loads(node.get_attr_value("token"))
-    node.type = attributes.pop("type")
-    node.attr.clear()
-    for name, value in attributes.items():
-        node.set_attr(name, value)
-
-
-def _where(_graph: Any, node: Any, *_: Any) -> None:
-    """tf2onnx would multiply and add, which lets NaN through."""
-    node.type = "Where"
-
-
-def _remainder(_graph: Any, node: Any, *_: Any) -> None:
-    """The pipeline takes remainders of whole numbers only, which is one node rather than three."""
-    node.type = "Mod"
-
-
-def _product(_graph: Any, node: Any, *_: Any) -> None:
-    """Every einsum in the pipeline is a product over the last axis, for which ONNX Runtime packs the weights once."""
-    node.type = "MatMul"
-    node.attr.clear()

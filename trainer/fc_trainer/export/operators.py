@@ -1,0 +1,73 @@
+"""The TensorFlow ops whose ONNX form we choose ourselves, because tf2onnx's is wrong or slow."""
+
+import json
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Handler = Callable[..., None]
+RENAMED = {
+    "SelectV2": "Where",  # tf2onnx would multiply and add, which lets NaN through.
+    "FloorMod": "Mod",  # Of whole numbers only, which is one node rather than three.
+    "Einsum": "MatMul",  # Each is a product over the last axis, for which ONNX Runtime packs the weights once.
+    "Less": "Less",  # tf2onnx would cast whole numbers to float first.
+}
+BROADCASTING = {
+    "AddV2": "Add",
+    "Sub": "Sub",
+    "Mul": "Mul",
+    "RealDiv": "Div",
+    "Minimum": "Min",
+    "LessEqual": "LessOrEqual",
+}
+NARROW, FEWEST_COPIES, FEWEST_CALLS = 8, 24, 150
+
+
+def handlers(series: int) -> dict[str, tuple[Handler, list[str]]]:
+    """tf2onnx's `custom_op_handlers` for a model of so many series."""
+    chosen: dict[str, tuple[Handler, list[str]]] = {"PyFuncStateless": (_recurrent, []), "GatherV2": (_gather, [])}
+    chosen |= {name: (_renamed, [to]) for name, to in RENAMED.items()}
+    return chosen | {name: (_spread, [to]) for name, to in BROADCASTING.items() if series <= NARROW}
+
+
+def _recurrent(_graph: Any, node: Any, *_: Any) -> None:
+    """tf2onnx would turn the scan into a Loop, several times slower than the fused node."""
+    attributes = json.loads(node.get_attr_value("token"))
+    node.type = attributes.pop("type")
+    node.attr.clear()
+    for name, value in attributes.items():
+        node.set_attr(name, value)
+
+
+def _renamed(_graph: Any, node: Any, *_: Any) -> None:
+    """tf2onnx has given it the name that is the handler's argument."""
+    node.attr.clear()
+
+
+def _gather(graph: Any, node: Any, *_: Any) -> None:
+    """Gather makes a call to copy each slice. For single numbers GatherElements is five times as quick."""
+    assert not node.get_attr_value("batch_dims")
+    axis = node.inputs[2].get_tensor_value()
+    graph.remove_input(node, node.input[2], 2)
+    node.type = "GatherElements" if [graph.get_rank(name) for name in node.input] == [1, 1] else "Gather"
+    node.attr.clear()
+    node.set_attr("axis", axis)
+
+
+def _spread(graph: Any, node: Any, *_: Any) -> None:
+    """ONNX Runtime broadcasts a row with one call for each row it meets. A short row is quicker copied out first."""
+    node.attr.clear()
+    *leading, rows, columns = _shape(graph, node.output[0])
+    if columns != -1 or rows < FEWEST_COPIES or math.prod(leading) * rows < FEWEST_CALLS:
+        return
+    for place, operand in enumerate(node.input):
+        if _shape(graph, operand)[-2:] == [1, -1]:
+            shape = graph.make_const(f"{node.name}/rows{place}", np.array([rows, 1], np.int64))
+            graph.replace_input(node, operand, graph.make_node("Expand", [operand, *shape.output]).output[0], place)
+
+
+def _shape(graph: Any, name: str) -> list[int]:
+    """With at least two axes. -1 is a size that depends on the batch."""
+    return [1, 1, *(graph.get_shape(name) or [])]
