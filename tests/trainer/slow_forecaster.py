@@ -96,7 +96,7 @@ def cycles(values, weight, zero, layout, period):
 
 
 def habits(values, weight, layout):
-    rows, season, count = len(values), layout.season, min(len(values), 300)
+    rows, season, count = len(values), layout.season, min(len(values), 128)
     age = np.array([int(place + (rows - count) * (place / (count - 1)) ** 2) for place in range(count)])
     at, second = rows - 1 - age, layout.seasons[1] if layout.seasons[1:] else 4 * season
     totals = []
@@ -117,10 +117,11 @@ def habits(values, weight, layout):
 def describe(window, layout):
     """All that a series' features need from the series itself."""
     own, recent = SimpleNamespace(), layout.recent
+    steps = recent + layout.block
     zero = np.clip(-window.centre / (window.scale or 1e-200), -1e4, 1e4)
     values, weight = window.values[-recent:], window.weight[-recent:]
     seasons = [cycles(window.values, window.weight, zero, layout, period) for period in layout.seasons]
-    base, anomaly = np.zeros(layout.steps), window.values
+    base, anomaly = np.zeros(steps), window.values
     if seasons:
         base, period = seasons[0][0][3], layout.season
         profile = [mean(seasons[0][1][phase::period], window.weight[phase::period]) for phase in range(period)]
@@ -136,7 +137,7 @@ def describe(window, layout):
     jitter, own.swing = fading(abs(change), weight, 0.985), size(values) + 0.05
     own.unit = unit = 0.6 * jitter + 0.4 * fading(abs(adjusted - slowest), weight, 0.985) + 0.02 * own.swing
     own.reach, own.anchor = changes[5] + unit, base + level
-    own.ahead = np.maximum(np.arange(layout.steps) - recent + 1, 0)
+    own.ahead = np.maximum(np.arange(steps) - recent + 1, 0)
     offsets = [fast - level, slow - level, slower - level, -level, *(means - fading(anomaly[-recent:], weight, 0.5))]
     own.lines = np.array([own.ahead * 0 + offset for offset in offsets] + [own.ahead * slope for slope in slopes])
     past = [
@@ -149,7 +150,7 @@ def describe(window, layout):
     own.past = np.pad(past, ((0, 0), (0, layout.block)))
     own.lent = np.array([own.lines[0] / unit, own.lines[9] / unit, *own.lines[6:8] / own.reach, *own.past[:3]])
     own.by_lead = np.interp(own.ahead, LAGS, changes[:8]) / unit
-    own.shapes, own.profiles, own.supports, errors = [], [], np.zeros((4, layout.steps)), np.zeros(8)
+    own.shapes, own.profiles, own.supports, errors = [], [], np.zeros((4, steps)), np.zeros(8)
     for number, (table, _) in enumerate(seasons):
         shapes = [each + fading(values - each[:recent], weight, 0.8) - slow - base for each in table[:11]]
         shapes[3] = shapes[3] if number else base
@@ -175,7 +176,7 @@ def inputs_of(index, everyone, view):
     lent = sum(
         weight * everyone[other].lent for other, weight in zip(shocks.others[index], shocks.weight[index], strict=True)
     )
-    rows = [np.zeros(layout.steps)] * 15 * (2 - len(layout.seasons))
+    rows = [np.zeros(len(own.ahead))] * 15 * (2 - len(layout.seasons))
     for number in reversed(range(len(layout.seasons))):
         peers = zip(shapes.others[index], shapes.weight[index], strict=True)
         rows += [
@@ -192,7 +193,7 @@ def inputs_of(index, everyone, view):
         *shocks.summary[index],
         *view.codes[index],
     ]
-    return np.array(rows + [np.full(layout.steps, value) for value in fixed]).T
+    return np.array(rows + [np.full(len(own.ahead), value) for value in fixed]).T
 
 
 def gru_network(weights, inputs, block):
@@ -294,10 +295,15 @@ def forecast(model, history, horizon, future=None):
             inputs = np.hstack(
                 [
                     inputs_of(index, everyone, view),
-                    known[done + context - layout.recent :][: layout.steps].clip(-20, 20),
+                    known[done + context - layout.recent :][: layout.recent + block, view.known_of[index]].clip(
+                        -20, 20
+                    ),
                 ]
             )
-            departure = sum(gru_network(each.weights[0], inputs, block) * part / share for each, part in model.networks)
+            departure = sum(
+                gru_network(each.weights[0], inputs[-each.window - block :], block) * part / share
+                for each, part in model.networks
+            )
             standard = own.anchor[-block:, None] + departure * own.unit
             window.values = np.append(window.values, standard[:, 6])[block:]
             window.weight = np.append(window.weight, np.ones(block))[block:]

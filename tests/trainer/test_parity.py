@@ -31,12 +31,12 @@ def series(rng, rows):
     return [4e9, 3, 0, 100] + wave + 0.3 * shocks.cumsum(0) * [1, 0, 0, 1] + shocks * [1, 0.5, 1, 1]
 
 
-@pytest.fixture(scope="module", params=[(), (4,), (4, 20)], ids=["no season", "one season", "two seasons and drivers"])
+@pytest.fixture(scope="module", params=[(), (4,), (4, 40)], ids=["no season", "one season", "two seasons and drivers"])
 def exported(request):
     rng, driven = np.random.default_rng(0), len(request.param) == 2
     table = read_table(pd.DataFrame(np.abs(series(rng, 300)) * [1, 1, -1, 1], columns=list("abcd")))
     problem = pose(table, 6, **({"known": ["c"], "past": ["b"]} if driven else {}))
-    view = fit_view(problem, Layout(request.param, 6), 300)
+    view = fit_view(problem, Layout(request.param, 6, 32), 300)
     if driven:
         covariates = Effects(np.zeros((3, 2), int), np.array([[0, 2]] * 3), np.array([[1, 0.5], [0, 0], [-2, 0]]))
         view = replace(
@@ -49,7 +49,7 @@ def exported(request):
     by_level = np.array([1.2, 1.2, *[1] * 9, 1.2, 1.2])
     model = Model(
         view=view,
-        networks=[(Networks("gru", [weights]), 0.5), (Networks("gru", [nudged]), 0.3)],
+        networks=[(Networks("gru", [weights]), 0.5), (Networks("gru", [nudged], window=32), 0.3)],
         points=[(fit_naive(sample), 0.2)],
         baseline=fit_var(sample),
         calibration=Calibration(6, view.layout.season, 0.3, np.linspace(0.9, 1.3, 8), by_level),
@@ -84,6 +84,14 @@ def test_all_three_agree_on_damaged_histories_of_any_length(exported, seed, leng
             np.testing.assert_allclose(got, wanted, rtol=0, atol=2e-3)
         assert np.isfinite(outputs[1]).all()
         assert (np.diff(outputs[1]) >= 0).all()
+
+
+def test_a_long_history_without_gaps_agrees_too(exported):
+    _, model, graph = exported
+    history, future = series(np.random.default_rng(0), 400), np.ones((3, 1)) if len(model.view.known) else None
+    feed = {"history": history[None], "horizon": np.array([3])} | ({} if future is None else {"future": future[None]})
+    quantiles = open_session(graph.SerializeToString()).run(["quantiles"], feed)[0][0]
+    np.testing.assert_allclose(quantiles, slow_forecaster.forecast(model, history, 3, future)[0], rtol=0, atol=2e-3)
 
 
 def test_the_graph_is_standard_and_as_the_contract_says(exported):

@@ -4,11 +4,14 @@ import contextlib
 import logging
 import os
 import signal
+from dataclasses import replace
 
 import numpy as np
+import optuna
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from optuna.samplers import RandomSampler
 
 from fc_runtime import Forecaster
 from fc_runtime.tables import read_table
@@ -20,8 +23,10 @@ from fc_trainer.search import journal, trials
 from fc_trainer.search.bank import fill_bank
 from fc_trainer.search.ensemble import blend
 from fc_trainer.search.fit import Run, advance
+from fc_trainer.search.space import Space
 from fc_trainer.search.validation import Validation
 from fc_trainer.search.views import fit_view
+from fc_trainer.settings import Settings
 
 OPTIONS = {"horizon": 12, "trials": 6, "seed": 5}
 
@@ -121,6 +126,34 @@ def test_a_refit_keeps_the_settings_and_learns_the_newer_rows(monthly, whole, tm
     }
     assert (refitted.card.columns, refitted.card.horizon) == (whole.card.columns, 12)
     assert Forecaster.load(tmp_path / "model.onnx").card.training["last_time"] == "2025-12-01"
+
+
+def test_rounds_grow_with_a_long_search_and_a_set_count_ignores_the_workers():
+    counted, timed = (Space(Settings(**options), 100, 100) for options in ({"trials": 999}, {"time_limit": 999}))
+    for workers in (1, 64):
+        assert [counted.round_size(done, workers) for done in (0, 12, 16, 100, 900)] == [4, 4, 8, 48, 128]
+    assert [timed.round_size(900, workers) for workers in (1, 2, 8, 64, 500)] == [4, 4, 16, 128, 128]
+
+
+def test_a_searched_window_is_trained_resumed_exported_and_refitted(monthly, tmp_path, monkeypatch):
+    def die():
+        raise SystemExit
+
+    suggest, out = Space.suggest, tmp_path / "model.onnx"
+    options = {"horizon": 12, "family": "mlp", "out": out}
+    monkeypatch.setattr(Space, "suggest", lambda *arguments: replace(suggest(*arguments), window=48))
+    with after_the_first_round(monkeypatch, die), pytest.raises(SystemExit):
+        train(monthly.data, trials=5, **options)
+    resumed = train(monthly.data, trials=4, **options)
+    for model in (resumed, train(monthly.data, refit=out)):
+        assert {member["window"] for member in model.card.members} == {48}
+        assert model.card.validation["mase"] < model.card.validation["seasonal_naive_mase"]
+
+
+def test_networks_from_scratch_try_every_window():
+    space, study = Space(Settings(family="lstm"), 100, 100), optuna.create_study(sampler=RandomSampler(0))
+    windows = [space.suggest(study.ask()).window for _ in range(30)]
+    assert (set(windows[:4]), set(windows[4:])) == ({16}, {16, 32, 48})
 
 
 def runs_on(values, cutoff):

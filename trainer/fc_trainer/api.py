@@ -89,6 +89,7 @@ def _read(data: Any, horizon: int, reading: dict[str, Any], earlier: Card | None
         table = read_table(
             data.to_frame() if getattr(data, "ndim", 0) == 1 and hasattr(data, "iloc") else data,
             reading_options(reading),
+            covariates=[name for role in ("known", "past") for name in as_tuple(roles[role])],
         )
     else:
         table = read_history(earlier, data, reading_options(reading, earlier))

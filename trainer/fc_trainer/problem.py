@@ -9,6 +9,7 @@ import numpy as np
 from fc_runtime.errors import InputError
 from fc_runtime.frames import split_ahead
 from fc_runtime.tables import Table
+from fc_runtime.tables.names import key
 
 FEWEST_ROWS = 8
 MOST_COLUMNS, BLOCK_COLUMNS = 10_000, 500
@@ -44,6 +45,27 @@ class Problem:
         return np.flatnonzero([name in self.known for name in self.table.names])
 
     @cached_property
+    def known_of(self) -> np.ndarray:
+        """`[modelled, kinds]`: each series' covariates, as positions among the known. One past the last is none.
+
+        In a long table `label/kind` belongs to that label's series alone. Any other covariate is for them all.
+        """
+        names = [self.table.names[position] for position in self.modelled]
+        labels = {each for name in names for each in (name, name.rpartition("/")[0])}
+        places: dict[str, dict[str, int]] = {}
+        for place, name in enumerate(self.known):
+            label, _, kind = name.rpartition("/")
+            if not (self.table.layout.form == "long" and label and label in labels):
+                label, kind = "", name
+            places.setdefault(kind, {})[label] = place
+        owners = [(name, name.rpartition("/")[0], "") for name in names]
+        found = [
+            [next((own[label] for label in some if label in own), len(self.known)) for own in places.values()]
+            for some in owners
+        ]
+        return np.array(found, np.int32)
+
+    @cached_property
     def never_negative(self) -> np.ndarray:
         return np.count_nonzero(self.values < 0, axis=0)[self.modelled] == 0
 
@@ -60,11 +82,25 @@ def column_blocks(columns: int) -> list[np.ndarray]:
     return np.array_split(np.arange(columns), -(-columns // BLOCK_COLUMNS))
 
 
+def _for_each_label(table: Table, names: Sequence[str]) -> list[str]:
+    """The name of a long table's column stands for the series that it gives, one for each label."""
+    if table.layout.form != "long":
+        return list(names)
+    keys, found = {key(name): name for name in table.names}, []
+    for name in names:
+        ending = f"/{key(name)}"
+        labelled = [] if key(name) in keys else [each for spelled, each in keys.items() if spelled.endswith(ending)]
+        found += labelled or [name]
+    return found
+
+
 def pose(
     table: Table, horizon: int, *, targets: Sequence[str] = (), known: Sequence[str] = (), past: Sequence[str] = ()
 ) -> Problem:
     """Give each column its role. By default the targets are all the columns that are not covariates."""
-    roles = [set(table.select(names).names) if names else set() for names in (targets, known, past)]
+    roles = [
+        set(table.select(_for_each_label(table, names)).names) if names else set() for names in (targets, known, past)
+    ]
     if twice := sorted((roles[0] & roles[1]) | (roles[0] & roles[2]) | (roles[1] & roles[2])):
         raise InputError(f"{', '.join(twice)} cannot be in more than one of --targets, --known and --past.")
     wanted = roles[0] or set(table.names) - roles[1] - roles[2]

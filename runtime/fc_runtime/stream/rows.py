@@ -118,10 +118,10 @@ class RowReader:
     def _labelled(self, shape: Shape, names: Sequence[str], cells: Sequence[Any]) -> dict[int, int]:
         """In long form, the cell that each of the model's columns has in this record."""
         label = "/".join(tidy(_text(cells[place])) for place in shape.labels)
-        found = {self._place(f"{label}/{names[place]}"): place for place in shape.values}
-        if set(found) == {None}:
-            usual = [place for place in shape.values if plain(names[place]) in VALUE_NAMES] or shape.values
-            found = {self._place(label): usual[0]} if len(usual) == 1 else {}
+        found = {self._place(f"{label}/{name}"): place for place, name in enumerate(names)}
+        rest = [place for place in shape.values if self._place(f"{label}/{names[place]}") is None]
+        if len(usual := [place for place in rest if plain(names[place]) in VALUE_NAMES] or rest) == 1:
+            found[self._place(label)] = usual[0]
         if not (sources := {column: place for column, place in found.items() if column is not None}):
             given = (
                 f"is for {listing([label])}" if shape.labels and shape.values else f"has {listing(names) or 'no cells'}"

@@ -31,6 +31,7 @@ def read_table(
     columns: Sequence[str] | None = None,
     calendar: Calendar | None = None,
     last_rows: int | None = None,
+    covariates: Sequence[str] = (),
 ) -> Table:
     """Read a path, "-" for standard input, or a DataFrame.
 
@@ -38,8 +39,9 @@ def read_table(
         columns: a model's columns. The table has just these, in this order and under these names.
         calendar: a model's calendar. The data must have its spacing, or be finer and have `options.aggregate`.
         last_rows: keep only so many final rows. All rows are still read, since all of them settle what a cell means.
+        covariates: columns to keep, though they are not the values of a long table or look like a part of the date.
     """
-    reading = Reading(options, tuple(columns or ()), calendar)
+    reading = Reading(options, tuple(columns or ()), calendar, tuple(covariates))
     series, layout = _read_series(source, reading)
     if reading.wanted:
         series.keep(find(reading.wanted, series.names, what="series" if series.labels else "column"))

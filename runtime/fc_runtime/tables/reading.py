@@ -49,22 +49,29 @@ class Sheet:
 class Reading:
     """One request for a table, and what has been found out on the way.
 
-    `wanted` and `calendar` are the model's columns and calendar, if there is a model. `learned` holds the options that
-    the file itself has settled.
+    `wanted` and `calendar` are the model's columns and calendar, if there is a model, and `covariates` are the names
+    that a model to be trained gives that role. `learned` holds the options that the file itself has settled.
     """
 
     options: ReadOptions
     wanted: tuple[str, ...] = ()
     calendar: Calendar | None = None
+    covariates: tuple[str, ...] = ()
     understood: list[str] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)
     learned: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.wanted_keys = frozenset(map(key, self.wanted))
+        endings = {name[cut + 1 :] for name in self.wanted for cut, letter in enumerate(name) if letter == "/"}
+        self._beside = frozenset(map(key, {*self.covariates, *endings}))
 
     def wants(self, name: str) -> bool:
         return key(name) in self.wanted_keys
+
+    def goes_beside(self, column: Column) -> bool:
+        """Whether the column must be kept beside the values. In long form it gives each label a `label/column`."""
+        return key(column.name) in self._beside
 
     def named_by(self, option: str, columns: list[Column]) -> list[Column]:
         """The columns that an option such as `time_col` names, with commas between several."""

@@ -42,20 +42,23 @@ def find_series(sheet: Sheet, columns: list[Column], times: Times | None, readin
     labels = _label_columns(columns, times, reading)
     columns = [column for column in columns if column not in labels]
     chosen = reading.named_by("value_col", columns) if labels or reading.options.explicit("value_col") else []
+    if chosen:
+        chosen += [column for column in columns if reading.goes_beside(column) and column not in chosen]
     if reading.wanted and not labels and not chosen:
         spare = [column for column in columns if not reading.wants(column.name)]
         if len(columns) - len(spare) >= len(reading.wanted_keys):
             columns = [column for column in columns if reading.wants(column.name) or column is sheet.columns[0]]
     numbers = read_numbers(chosen or columns, sheet, reading)
     text = [column for column in chosen or columns if column not in numbers]
-    if needed := [column for column in text if chosen or (reading.wants(column.name) and not labels)]:
+    asked = [column for column in text if (reading.goes_beside(column) if labels else reading.wants(column.name))]
+    if needed := text if chosen else asked:
         example = listing(needed[0].cells.dropna().iloc[:1])
         raise InputError(f"The column {listing([needed[0].name])} must hold numbers, but it has {example}.")
     counters = [
         column
         for column, values in numbers.items()
         if not chosen
-        and not reading.wants(column.name)
+        and not (reading.wants(column.name) or reading.goes_beside(column))
         and len(numbers) > 1
         and is_bookkeeping(column, values, times, first=column is sheet.columns[0])
     ]
@@ -120,7 +123,7 @@ def _label_columns(columns: list[Column], times: Times | None, reading: Reading)
         return []
     if given:
         return given
-    taken = reading.named_by("value_col", columns)
+    taken = reading.named_by("value_col", columns) + [column for column in columns if reading.goes_beside(column)]
     free = [column for column in columns if column not in taken and not reading.wants(column.name)]
     if instants is None or unique:
         for column in free:
@@ -183,10 +186,11 @@ def _long(
         for own in rows:
             ticks[own] = np.arange(longest - len(own), longest)
         times = Times(ticks, dated=False)
-    columns = [column for column, values in numbers.items() if not np.isnan(values).all()] or list(numbers)
-    paired = [column for column in columns if reading.wants(f"{names[0]}/{column.name}")]
-    if paired:
-        columns = paired
+    beside = [column for column in numbers if reading.goes_beside(column)]
+    columns = [column for column in numbers if column not in beside]
+    columns = [column for column in columns if not np.isnan(numbers[column]).all()] or columns
+    if beside and reading.wanted and not any(map(reading.wants, names)):
+        columns = []
     elif len(columns) > 1 and not chosen:
         usual = [column for name in VALUE_NAMES for column in columns if plain(column.name) == name]
         firsts = np.array([own[0] for own in rows])[groups]
@@ -195,13 +199,14 @@ def _long(
         if unused := [column.name for column in columns if column not in kept]:
             reading.set_aside.append(f"{listing(unused)} (--value-col chooses the columns)")
         columns = kept
+    unqualified, columns = columns if len(columns) == 1 else [], columns + beside
     check_size(0, len(names) * len(columns))
     reading.understood.append(
         f"long form, with {counted(len(names), 'label')} in {listing(label.name for label in labels)}"
     )
     pairs = [(name, own, column) for name, own in zip(names, rows, strict=True) for column in columns]
     return Series(
-        distinct(f"{name}/{column.name}" if paired or len(columns) > 1 else name for name, _, column in pairs),
+        distinct(name if column in unqualified else f"{name}/{column.name}" for name, _, column in pairs),
         [numbers[column][own] for _, own, column in pairs],
         [own for _, own, _ in pairs],
         times,

@@ -10,7 +10,7 @@ from fc_trainer.families.recurrent import new_recurrent, recurrent
 class BiGRU:
     """Each step gets the forward state, the backward state, and the backward pass's summary of the whole window."""
 
-    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+    def new(self, rng: np.random.Generator, *, units: int, window: int, block: int) -> Weights:
         return new_recurrent(rng, "forward", "GRU", units, units) | new_recurrent(rng, "backward", "GRU", units, units)
 
     def encode(self, weights: Tensors, inputs: tf.Tensor, block: int) -> tf.Tensor:

@@ -9,7 +9,7 @@ DILATIONS = (1, 3, 9, 27)  # Together they reach back 80 steps, past the longest
 
 
 class CNN:
-    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+    def new(self, rng: np.random.Generator, *, units: int, window: int, block: int) -> Weights:
         layers = [new_convolution(rng, f"convolution{dilation}", units) for dilation in DILATIONS]
         return {name: weight for layer in layers for name, weight in layer.items()}
 

@@ -8,7 +8,7 @@ from fc_trainer.families.recurrent import new_recurrent, recurrent
 
 
 class CNNGRU:
-    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+    def new(self, rng: np.random.Generator, *, units: int, window: int, block: int) -> Weights:
         return new_convolution(rng, "convolution", units) | new_recurrent(rng, "cell", "GRU", units, units)
 
     def encode(self, weights: Tensors, inputs: tf.Tensor, block: int) -> tf.Tensor:

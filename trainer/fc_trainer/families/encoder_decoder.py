@@ -13,7 +13,7 @@ from fc_trainer.families.recurrent import new_recurrent, recurrent
 
 
 class EncoderDecoder:
-    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+    def new(self, rng: np.random.Generator, *, units: int, window: int, block: int) -> Weights:
         return (
             new_convolution(rng, "convolution", units)
             | new_dense(rng, "squeeze", units, units // 4)

@@ -9,10 +9,10 @@ NARROW = 6  # What is kept of each row, so that the first wide layer stays small
 
 
 class MLP:
-    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+    def new(self, rng: np.random.Generator, *, units: int, window: int, block: int) -> Weights:
         return (
             new_dense(rng, "narrow", units, NARROW)
-            | new_dense(rng, "window", recent * NARROW, units)
+            | new_dense(rng, "window", window * NARROW, units)
             | new_dense(rng, "step", units, units)
         )
 

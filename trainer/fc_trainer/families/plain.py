@@ -1,4 +1,4 @@
-"""One recurrent layer that runs through the recent rows and on through the block: the GRU, the LSTM and the RNN."""
+"""One recurrent layer that runs through the window and on through the block: the GRU, the LSTM and the RNN."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from fc_trainer.families.recurrent import new_recurrent, recurrent
 class Plain:
     cell: str
 
-    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+    def new(self, rng: np.random.Generator, *, units: int, window: int, block: int) -> Weights:
         return new_recurrent(rng, "cell", self.cell, units, units)
 
     def encode(self, weights: Tensors, inputs: tf.Tensor, block: int) -> tf.Tensor:

@@ -11,8 +11,8 @@ from fc_trainer.families.layers import Tensors, Weights
 class Family(Protocol):
     """Maps a prepared window to a state for each step of its block. The input layer and the head are common to all."""
 
-    def new(self, rng: np.random.Generator, *, units: int, recent: int, block: int) -> Weights:
+    def new(self, rng: np.random.Generator, *, units: int, window: int, block: int) -> Weights:
         """Random weights."""
 
     def encode(self, weights: Tensors, inputs: tf.Tensor, block: int) -> tf.Tensor:
-        """From `[recent + block, ..., units]` to `[block, ..., units]`."""
+        """From `[window + block, ..., units]` to `[block, ..., units]`."""

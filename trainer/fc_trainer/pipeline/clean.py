@@ -10,6 +10,7 @@ from fc_trainer.problem import LARGEST
 TINY = 1e-300  # Guards a division by way of a maximum: ONNX Runtime drops the addition of so small a number.
 FENCE = 4.0
 FILLED_WEIGHT = 0.003
+LONG = 300  # From so many rows it pays to ask whether there is any gap to fill.
 
 
 class Window(NamedTuple):
@@ -46,7 +47,11 @@ def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: np.ndarray, spread
     scale = tf.sqrt(tf.reduce_sum(centred * centred, 0) / divisor)
     values, mask = tf.cast(centred / tf.maximum(scale, TINY), tf.float32), tf.cast(seen, tf.float32)
     lowest = origin + tf.reduce_min(moved, 0)
-    filled = fill(values, mask, seasons[0] if seasons else 1)
+    rows, period = raw.shape[0], seasons[0] if seasons else 1
+    if rows < LONG:
+        filled = fill(values, mask, period)
+    else:
+        filled = tf.cond(tf.reduce_min(count) < rows, lambda: fill(values, mask, period), lambda: values)
     return Window(filled, tf.maximum(mask, FILLED_WEIGHT), origin + mean, scale, count, lowest)
 
 
@@ -110,7 +115,8 @@ def neighbour_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
     end *= tf.minimum(count, 1)
     before = tf.minimum(start + tf.maximum(rank, 1), end)
     after = tf.minimum(start + 1 + (rank - seen), end)
-    return 0.5 * (tf.gather(readings, before) + tf.gather(readings, after))
+    nearest = [tf.gather(readings, tf.reshape(index, [-1])) for index in (before, after)]
+    return tf.reshape(0.5 * (nearest[0] + nearest[1]), [values.shape[0], -1])
 
 
 def stack(parts: list[tf.Tensor]) -> tf.Tensor:

@@ -1,11 +1,12 @@
 """What the same phase of earlier cycles says about each recent row and each step of the block."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from fc_trainer.pipeline.clean import Window, moving_average, stack
+from fc_trainer.pipeline.clean import Window, moving_average
 from fc_trainer.pipeline.layout import Layout
 
 DECAYS = (0.1, 0.5, 0.8, 0.97)
@@ -16,23 +17,26 @@ OF_VALUE, BASE, LONGEST, GROWN, ROBUST = 3, 3, 5, 8, 10  # The first OF_VALUE es
 
 
 class Cycles(NamedTuple):
-    estimates: tf.Tensor  # [ESTIMATES, steps, columns]
-    spread: tf.Tensor  # [1, steps, columns]: how much the cycles disagree
-    support: tf.Tensor  # [1, steps, columns]: the log of how many there are
+    estimates: tf.Tensor  # [ESTIMATES, recent + block, columns]
+    spread: tf.Tensor  # [1, recent + block, columns]: how much the cycles disagree
+    support: tf.Tensor  # [1, recent + block, columns]: the log of how many there are
     deviation: tf.Tensor  # [rows, columns]: each row less the trend
 
 
 def cycles(window: Window, zero: tf.Tensor, layout: Layout, period: int) -> Cycles:
-    rows, count, steps, recent = window.values.shape[0], layout.cycles(period), layout.steps, layout.recent
-    index = np.arange(rows - recent, rows + layout.block) - period * np.arange(1, count + 1)[:, None]
-    index = np.minimum(index, rows).astype(np.int32).ravel()  # Row `rows` is padding, of no weight.
+    rows, count, recent = window.values.shape[0], layout.cycles(period), layout.recent
+    steps = recent + layout.block
+    run = math.gcd(rows, recent, layout.block, period)  # So many rows are always gathered together.
+    index = np.arange(rows - recent, rows + layout.block, run) - period * np.arange(1, count + 1)[:, None]
+    index = np.minimum(index, rows).astype(np.int32).ravel() // run  # Row `rows` is padding, of no weight.
 
     trend = moving_average(window.values, period, follow_slope=True)
     deviation = window.values - trend
     height = tf.abs(trend - zero) + 0.02
     grown = deviation * tf.clip_by_value(height[-1:] / height, 0.2, 5.0)
     smoothed = moving_average(deviation, layout.season | 1 if period > 40 * layout.season else 3 + period // 40 * 2)
-    signals = tf.pad(stack([window.values, deviation, smoothed, grown, window.weight]), [[0, 0], [0, 1], [0, 0]])
+    signals = tf.concat([window.values, deviation, smoothed, grown, window.weight], 0)
+    signals = tf.pad(tf.reshape(signals, [5, rows // run, -1]), [[0, 0], [0, 1], [0, 0]])
     gathered = tf.reshape(tf.gather(signals, index, axis=1), [5, count, -1])
     values, deviations, _, weight = tf.split(gathered, [1, 1, 2, 1])
 

@@ -1,4 +1,4 @@
-"""What the network sees at each recent row and each step of the block.
+"""What the network sees at each row of its window and each step of the block.
 
 A simple forecast, the anchor, is made here: a smoothed level plus the average season. The network says how to depart
 from it. The first MIXED features are other such departures, which its head weighs and adds; the rest only inform it.
@@ -30,7 +30,7 @@ class Features(NamedTuple):
 
 def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) -> Features:
     """`codes` are `[series, any]` constants that follow the features. A season that the layout lacks gives zeros."""
-    recent, block, steps = layout.recent, layout.block, layout.steps
+    recent, block, shown, steps = layout.recent, layout.block, layout.window, layout.steps
     values, weight, zero = window.values[-recent:], window.weight[-recent:], window.zero
     seasons = [seasonal.cycles(window, zero, layout, period) for period in layout.seasons]
     absent = 2 - len(seasons)
@@ -43,6 +43,7 @@ def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) ->
     by_speed = tf.split(totals, len(LEVEL_DECAYS))
     levels = tf.matmul(decays, adjusted * weight) / totals
     _, level, slow_level, _, mean_level = tf.split(levels, len(LEVEL_DECAYS))
+    base = base[-steps:]
     anchor = base + level
 
     def average(rows: tf.Tensor, speed: int) -> tf.Tensor:
@@ -56,7 +57,7 @@ def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) ->
     unit = 0.6 * jitter + 0.4 * wander + 0.02 * swing
     reach = long_run.changes[5:6] + unit  # How far the series strays in a few dozen rows.
 
-    ahead = np.maximum(np.arange(steps, dtype=np.float32) - recent + 1, 0)[:, None]
+    ahead = np.maximum(np.arange(steps, dtype=np.float32) - shown + 1, 0)[:, None]
     recent_anomaly = anomaly[-recent:]
     latest = average(recent_anomaly, 1)
     offsets = tf.concat([tf.gather(levels, [0, 2, 3]) - level, -level, long_run.levels - latest], 0)
@@ -64,7 +65,7 @@ def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) ->
     lines = tf.matmul(courses, tf.concat([offsets, long_run.slopes], 0)[:, None])
     strayed = (recent_anomaly - long_run.levels[-1:]) * (unit / reach)
     past = stack([adjusted - level, change, strayed, weight * unit, (values - level) * (unit / swing)])
-    past = tf.pad(past, [[0, 0], [0, block], [0, 0]])
+    past = tf.pad(past[:, -shown:], [[0, 0], [0, block], [0, 0]])
 
     # Peers lend their last move, their trend and their distance from the usual level, each in units of their own.
     lent = tf.concat([tf.gather(lines, [0, 4 + SPANS + 1]) / unit, lines[6:8] / reach, past[:3] / unit], 0)
@@ -72,13 +73,13 @@ def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) ->
     mixed, informing, errors = [lines, moves * unit, distances * reach - lines[6:8]], [past, traces * unit], []
     informing.append(tf.matmul(_between_lags(ahead), long_run.changes[: len(LAGS)])[None])
     for season in seasons:
-        misses = values - season.estimates[:, :recent]
-        shapes = season.estimates + (average(misses, 2) - slow_level) - base
+        misses, estimates = values - season.estimates[:, :recent], season.estimates[:, -steps:]
+        shapes = estimates + (average(misses, 2) - slow_level) - base
         if season is seasons[0]:  # Its base would be all zeros here, and gives way to the base itself.
             shapes = tf.concat([shapes[: seasonal.BASE], base[None], shapes[seasonal.BASE + 1 :]], 0)
-        profile = peers.shapes.of(season.estimates[seasonal.LONGEST : seasonal.LONGEST + 1] / swing) * swing
-        mixed = [shapes, season.estimates[: seasonal.OF_VALUE] - anchor, profile, *mixed]
-        informing += [season.spread, season.support * unit]
+        profile = peers.shapes.of(estimates[seasonal.LONGEST : seasonal.LONGEST + 1] / swing) * swing
+        mixed = [shapes, estimates[: seasonal.OF_VALUE] - anchor, profile, *mixed]
+        informing += [season.spread[:, -steps:], season.support[:, -steps:] * unit]
         judged = tf.gather(misses, JUDGED)
         errors.append(tf.squeeze(average(tf.abs(judged - average(judged, 4)), 4), 1))
     unit_column = tf.transpose(unit)
@@ -99,7 +100,7 @@ def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) ->
         tf.reshape(facts, [-1, facts.shape[2]])
         + np.pad(clock, ((0, 0), (0, facts.shape[2] - 3))).astype(np.float32)[:, None]
     )
-    return Features(tf.concat([tf.clip_by_value(moving, -60.0, 60.0), fixed], 2), anchor[recent:], unit_column)
+    return Features(tf.concat([tf.clip_by_value(moving, -60.0, 60.0), fixed], 2), anchor[shown:], unit_column)
 
 
 def _between_lags(ahead: np.ndarray) -> np.ndarray:

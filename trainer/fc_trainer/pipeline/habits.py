@@ -1,6 +1,6 @@
 """What the whole context says about a series: whether it wanders, trends or comes back, and where to.
 
-The network steps through a few dozen rows, which is too few to tell. These summaries read a sample of all the rows.
+The network steps through too few rows to tell. These summaries read a sample of all the rows.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import tensorflow as tf
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.layout import Layout
 
-SAMPLED_ROWS = 300
+SAMPLED_ROWS = 128
 LAGS = (1, 2, 4, 8, 16, 32, 64, 128)
 SEASONAL_LAGS = 5
 SPANS = 4
@@ -42,23 +42,23 @@ def habits(values: tf.Tensor, weight: tf.Tensor, layout: Layout) -> Habits:
     index = rows - age - lags[:, None]  # Behind one row of padding, which has no weight.
     index = index.clip(0).astype(np.int32)
     padded = [tf.pad(each, [[1, 0], [0, 0]]) for each in (values, weight)]
-    now, earlier, seen, seen_earlier = (tf.gather(each, some) for each in padded for some in (index[:1], index[1:]))
+    now, earlier, seen, seen_earlier = (tf.gather(each, some) for each in padded for some in (index[0], index[1:]))
 
     def total(of: tf.Tensor) -> tf.Tensor:
         return tf.matmul(np.ones((1, count), np.float32), of)
 
     pairs, moves = seen * seen_earlier, tf.abs(now - earlier)
-    sums, counts = total(moves * pairs), total(pairs) + 1
+    sums, counts = tf.squeeze(total(moves * pairs), 1), tf.squeeze(total(pairs), 1) + 1
     # A lag that is longer than the history leans on the window's own scale, which is one.
-    changes = tf.squeeze((sums + 0.3 * tf.minimum(sums[:1] / counts[:1] * 3, 1.0)) / counts, 1)
+    changes = (sums + tf.minimum(sums[:1] / counts[:1] * 0.9, 0.3)) / counts
 
     spans = np.array([4, layout.recent / 3, max(layout.recent, rows / 10), rows])[:, None]
     fading = np.maximum(np.exp(-age / spans), 1e-12) * np.gradient(age) ** 0.5
     time = -age / spans
-    moments = tf.matmul(np.concatenate([fading, fading * time, fading * time**2]).astype(np.float32), seen)
-    mass, first, second_moment = tf.split(moments, 3, 1)
-    mean, moment = tf.split(tf.matmul(np.concatenate([fading, fading * time]).astype(np.float32), now * seen), 2, 1)
+    moments = tf.matmul(np.concatenate([fading, fading * time, fading * (time**2 + 0.003)]).astype(np.float32), seen)
+    mass, first, second_moment = tf.split(moments, 3)
+    mean, moment = tf.split(tf.matmul(np.concatenate([fading, fading * time]).astype(np.float32), now * seen), 2)
     levels, centre = mean / mass, first / mass
-    slopes = (moment - first * levels) / ((second_moment + 0.003 * mass - first * centre) * spans.astype(np.float32))
-    skew = total(tf.tanh((now - levels[:, -1:]) * 20) * seen) / counts[:1]
-    return Habits(tf.squeeze(levels, 0), tf.squeeze(slopes, 0), changes, tf.squeeze(skew, 0))
+    slopes = (moment - first * levels) / ((second_moment - first * centre) * spans.astype(np.float32))
+    skew = total(tf.tanh((now - levels[-1:]) * 20) * seen) / counts[:1]
+    return Habits(levels, slopes, changes, skew)

@@ -4,14 +4,19 @@ import math
 from dataclasses import dataclass
 
 LONGEST_BLOCK = 48
+WINDOWS = (16, 32, 48)  # The prior reads the first. The features already sum up the rows before those.
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`seasons` holds up to two periods in rows, shortest first; `block` is the steps that one network call gives."""
+    """`seasons` holds up to two periods in rows, shortest first.
+
+    A network steps through the last `window` rows, and on through the `block` of steps that one call gives.
+    """
 
     seasons: tuple[int, ...]
     block: int
+    window: int = WINDOWS[0]
 
     @property
     def season(self) -> int:
@@ -19,12 +24,12 @@ class Layout:
 
     @property
     def recent(self) -> int:
-        """The rows that the network steps through before it reaches the block."""
+        """The rows from which the level and the size of a usual error are taken."""
         return 48 if self.season <= 12 else 64
 
     @property
     def steps(self) -> int:
-        return self.recent + self.block
+        return self.window + self.block
 
     def cycles(self, period: int) -> int:
         """How many earlier cycles of `period` are summarised for each step."""

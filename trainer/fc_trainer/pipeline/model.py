@@ -12,6 +12,7 @@ from fc_trainer.families.layers import Weights
 from fc_trainer.pipeline.calibration import Calibration
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.features import Features
+from fc_trainer.pipeline.layout import WINDOWS
 from fc_trainer.pipeline.linear import Linear
 from fc_trainer.pipeline.network import MEDIAN, NORMAL, network
 from fc_trainer.pipeline.rollout import Carried, rollout, shifted
@@ -44,6 +45,7 @@ class Networks:
     family: str
     weights: Sequence[Weights]
     groups: Sequence[np.ndarray] | None = None
+    window: int = WINDOWS[0]
 
     @property
     def parameters(self) -> int:
@@ -51,11 +53,12 @@ class Networks:
 
     @property
     def details(self) -> dict[str, Any]:
-        return {"groups": len(self.weights)}
+        return {"groups": len(self.weights), "window": self.window}
 
     def block(self, inputs: tf.Tensor, block: int) -> tf.Tensor:
         run = _traced_network if tf.executing_eagerly() else network
         tensors = [{name: tf.constant(weight) for name, weight in each.items()} for each in self.weights]
+        inputs = inputs[-self.window - block :] if inputs.shape[0] > self.window + block else inputs
         if self.groups is None:
             return run(self.family, tensors[0], inputs, block)
         order, (steps, _, width) = np.concatenate(self.groups), inputs.shape

@@ -24,7 +24,7 @@ def new_network(rng: np.random.Generator, family: str, units: int, layout: Layou
     )
     return joint | (
         new_dense(rng, "input", FEATURES, units)
-        | NETWORKS[family].new(rng, units=units, recent=layout.recent, block=layout.block)
+        | NETWORKS[family].new(rng, units=units, window=layout.window, block=layout.block)
         | new_dense(rng, "skip", FEATURES, 2 * units, 0.7)
         | new_dense(rng, "head", units, 2 * units, 0.7)
         | new_dense(rng, "deep", 2 * units, 2 * units)

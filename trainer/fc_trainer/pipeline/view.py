@@ -30,6 +30,7 @@ class View:
     spread: np.ndarray
     codes: np.ndarray  # [modelled, width]: lets a shared network tell the series apart
     known: np.ndarray
+    known_of: np.ndarray  # [modelled, kinds]: positions among the known; one past the last stands for none
     known_level: np.ndarray
     known_scale: np.ndarray
     peers: Peers | None = None  # Found from a prepared window, so they come last.
@@ -39,7 +40,7 @@ class View:
     @property
     def width(self) -> int:
         """The networks' number of inputs."""
-        return FEATURES + self.codes.shape[1] + len(self.known)
+        return FEATURES + self.codes.shape[1] + self.known_of.shape[1]
 
     def prepare(self, history: tf.Tensor, future: tf.Tensor | None) -> Prepared:
         """From float64 `[batch, time, columns]` of any length, and `[batch, horizon, known]`."""
@@ -71,9 +72,10 @@ class View:
         made, steps = features(window, self.layout, self.peers, self.codes), self.layout.steps
         if known is None:
             return made
-        rows = tf.gather(known, tf.range(steps) + (self.layout.context - self.layout.recent + done))
-        rows = tf.tile(tf.cast(tf.clip_by_value(rows, -20.0, 20.0), tf.float32), [1, 1, len(self.modelled)])
-        return made._replace(inputs=tf.concat([made.inputs, tf.reshape(rows, [steps, -1, len(self.known)])], 2))
+        rows = tf.gather(known, tf.range(steps) + (self.layout.context - self.layout.window + done))
+        rows = tf.pad(tf.cast(tf.clip_by_value(rows, -20.0, 20.0), tf.float32), [[0, 0], [0, 0], [0, 1]])
+        rows = tf.reshape(tf.gather(rows, self.known_of, axis=2), [steps, -1, self.known_of.shape[1]])
+        return made._replace(inputs=tf.concat([made.inputs, rows], 2))
 
     def restore(self, prepared: Prepared, median: tf.Tensor, offsets: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """Put the drivers' effects back into `[horizon, batch, modelled]`, and the leaders' doubt into its offsets."""

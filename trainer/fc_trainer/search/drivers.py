@@ -27,9 +27,11 @@ def find_covariates(problem: Problem, view: View, end: int) -> Effects | None:
     values = problem.values[max(0, end - ROWS) : end]
     known = _without_season(np.nan_to_num((values[:, view.known] - view.known_level) / view.known_scale), view)
     lags = range(min(7, len(values) // 40) + 1)
-    candidates = [(source, lag, 4.0 if lag else 2.0) for source in range(known.shape[1]) for lag in lags]
-    targets = _without_season(values[:, view.modelled], view)
-    return _effects([_select(target, known, candidates, view, MOST_COVARIATE_TERMS) for target in targets.T])
+    terms = []
+    for target, own in zip(_without_season(values[:, view.modelled], view).T, view.known_of, strict=True):
+        candidates = [(source, lag, 4.0 if lag else 2.0) for source in own[own < len(view.known)] for lag in lags]
+        terms.append(_select(target, known, candidates, view, MOST_COVARIATE_TERMS) if candidates else [])
+    return _effects(terms)
 
 
 def find_leaders(problem: Problem, view: View, end: int) -> Effects | None:

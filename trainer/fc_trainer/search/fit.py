@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from fc_trainer import optimiser
 from fc_trainer.families.layers import Weights
+from fc_trainer.pipeline.layout import WINDOWS
 from fc_trainer.pipeline.network import network, pinball
 from fc_trainer.search.bank import Bank
 
@@ -29,6 +30,7 @@ class Run:
     cutoff: int  # No row from here on is learned.
     half_life: float = np.inf  # The age in rows at which an example is drawn half as often.
     group: np.ndarray | None = None  # The series of a joint network. A shared one has none.
+    window: int = WINDOWS[0]
     seconds: float = np.inf
     done: int = 0
     spent: float = 0.0
@@ -38,7 +40,7 @@ class Run:
     @property
     def shape(self) -> tuple:
         """Runs with the same shape can be stacked."""
-        return self.family, self.group is None, *(weight.shape for weight in self.weights.values())
+        return self.family, self.window, self.group is None, *(weight.shape for weight in self.weights.values())
 
     @property
     def progress(self) -> float:
@@ -67,12 +69,13 @@ def advance(runs: Sequence[Run], bank: Bank, until: float, stop: Callable[[], bo
 
     state = tf.nest.map_structure(stacked, *[run.state for run in runs])
     cutoff = stacked(*[np.full((1, 1), run.cutoff, np.int32) for run in runs])
+    program = _program(runs[0].family, runs[0].window)
     while not stop() and any(left := [_steps_left(run, until) for run in runs]):
         began = time.perf_counter()
         index = stacked(*[run.draw(bank, STRETCH).astype(np.int32) for run in runs], axis=1)
         rates = stacked(*[_rates(run, count) for run, count in zip(runs, left, strict=True)], axis=1)
         tensors = (bank.inputs, bank.target, bank.weight, bank.origin_of)
-        state = _program(runs[0].family)(state, *tensors, index, rates, cutoff, np.int32(max(left)))
+        state = program(state, *tensors, index, rates, cutoff, np.int32(max(left)))
         state.step.numpy()  # Wait for the device, so that the clock is right.
         for run, count in zip(runs, left, strict=True):
             run.done += count
@@ -99,7 +102,7 @@ def _rates(run: Run, count: int) -> np.ndarray:
 
 
 @functools.cache
-def _program(family: str) -> Callable[..., optimiser.State]:
+def _program(family: str, window: int) -> Callable[..., optimiser.State]:
     @tf.function(jit_compile=True, autograph=False)
     def stretch(
         state: optimiser.State,
@@ -119,7 +122,7 @@ def _program(family: str) -> Callable[..., optimiser.State]:
             chosen = index[number]
             allowed = tf.gather(origin_of, chosen)[..., None] + tf.range(block) < cutoff
             weights = tf.transpose(tf.gather(weight, chosen) * tf.cast(allowed, tf.float32), time_first)
-            batch = tf.transpose(tf.gather(inputs, chosen), [*time_first, lead + 1])
+            batch = tf.transpose(tf.gather(inputs, chosen)[..., -window - block :, :], [*time_first, lead + 1])
             with tf.GradientTape() as tape:
                 tape.watch(state.weights)
                 quantiles = network(family, state.weights, batch, block)

@@ -7,6 +7,7 @@ import json
 import logging
 import zipfile
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,8 @@ class Journal:
             len(problem.values)
         )
 
-    def load(self) -> list[Candidate]:
+    @cached_property
+    def resumed(self) -> list[Candidate]:
         if self.path is None:
             return []
         with (
@@ -83,5 +85,6 @@ def _candidate(index: int, entry: dict, saved: np.lib.npyio.NpzFile) -> Candidat
         weights = [
             {name.removeprefix(prefix): saved[name] for name in saved if name.startswith(prefix)} for prefix in prefixes
         ]
-        candidate.member = Networks(candidate.family, weights, entry["groups"] and list(map(np.array, entry["groups"])))
+        groups = entry["groups"] and list(map(np.array, entry["groups"]))
+        candidate.member = Networks(candidate.family, weights, groups, entry["plan"]["window"])
     return candidate

@@ -12,7 +12,7 @@ import tensorflow as tf
 from fc_trainer.families import LINEAR
 from fc_trainer.paper.grid import designs, refit_paper, search_grid
 from fc_trainer.paper.network import Design, PaperNetwork
-from fc_trainer.pipeline.layout import LONGEST_BLOCK, Layout
+from fc_trainer.pipeline.layout import LONGEST_BLOCK, WINDOWS, Layout
 from fc_trainer.pipeline.model import Model, Networks, PointForecaster, normal_offsets
 from fc_trainer.problem import Problem
 from fc_trainer.search.budget import Budget
@@ -26,10 +26,10 @@ from fc_trainer.search.journal import Journal
 from fc_trainer.search.recipe import Recipe
 from fc_trainer.search.sample import take_sample
 from fc_trainer.search.seasons import season_choices
-from fc_trainer.search.space import WIDEN_AFTER, Space
+from fc_trainer.search.space import Space, searches_window, trial_count
 from fc_trainer.search.trials import Trials
 from fc_trainer.search.validation import Validation
-from fc_trainer.search.views import fit_view
+from fc_trainer.search.views import level_and_spread
 from fc_trainer.settings import DEFAULT_SECONDS, LINEAR_FAMILIES, Settings
 
 log = logging.getLogger("fc_trainer")
@@ -65,7 +65,10 @@ class Search:
         block = 1 if settings.strategy == "recursive" else min(max(problem.horizon, 8), LONGEST_BLOCK)
         self.validation = Validation(problem, (*choices[0], 1)[0], block)
         began = budget.elapsed
-        self.windows, self.untuned = choose_view(self.validation, [Layout(seasons, block) for seasons in choices])
+        plans = recipe.plans if recipe else [each.plan for each in journal.resumed if each.plan]
+        searched = not recipe and searches_window(settings, trial_count(settings) - 1)
+        window = max([WINDOWS[-1 if searched else 0], *(plan.window for plan in plans)])
+        self.windows, self.untuned = choose_view(self.validation, [Layout(each, block, window) for each in choices])
         self.view = self.windows.view
         # Scoring and fitting again at the end take about as long as they do now.
         budget.reserved += (budget.elapsed - began) / 3
@@ -98,11 +101,12 @@ class Search:
         )
 
         rows = len(self.problem.values)
-        latest = fit_view(self.problem, self.view.layout, rows)
-        view = replace(self.view, level=latest.level, spread=latest.spread)
+        networks = ensemble.networks(None if self.trials is None or self.budget.spent() else self.trials.refit)
+        layout = replace(self.view.layout, window=max((each.window for each, _ in networks), default=WINDOWS[0]))
+        level, spread = level_and_spread(self.problem, layout, rows)
+        view = replace(self.view, layout=layout, level=level, spread=spread)
         sample = take_sample(self.problem, view, rows)
         refitted = functools.cache(lambda family: LINEAR[family](sample, self.linear_seconds))
-        networks = ensemble.networks(None if self.trials is None or self.budget.spent() else self.trials.refit)
         points: list[tuple[PointForecaster, float]] = []
         for each in ensemble.points:
             if isinstance(each.member, PaperNetwork):
@@ -173,12 +177,7 @@ class Search:
             return self.trials.run(plans, 0, SEARCH_SHARE * budget.left, prune=False)
         origins = self.validation.origins_before
         space = Space(settings, origins, min(size, origins * len(problem.modelled)))
-        count = (
-            settings.trials
-            if settings.trials is not None
-            else WIDEN_AFTER * max(1, settings.seconds / DEFAULT_SECONDS) ** 1.5
-        )
-        done = self.trials.search(space, max(int(min(count, 1e6)), 1), SEARCH_SHARE * budget.left, self.journal)
+        done = self.trials.search(space, trial_count(settings), SEARCH_SHARE * budget.left, self.journal)
         for each in done:
             if isinstance(each.member, Networks) and not each.forecast.size:
                 each.forecast = self.windows.of_networks([(each.member, 1)])[0]

@@ -6,10 +6,11 @@ from typing import Any
 
 import optuna
 
+from fc_trainer.pipeline.layout import WINDOWS
 from fc_trainer.search.fit import BATCH
-from fc_trainer.settings import CHOICES, NETWORK_FAMILIES, Settings
+from fc_trainer.settings import CHOICES, DEFAULT_SECONDS, NETWORK_FAMILIES, Settings
 
-ROUND = 4
+ROUND, LARGEST_ROUND = 4, 128
 WIDEN_AFTER = 12  # The trials that go to the prior, and one to a GRU from scratch, before other networks are tried.
 
 
@@ -22,11 +23,23 @@ class Plan:
     rate: float
     steps: int
     half_life: float  # As a share of the rows.
+    window: int = WINDOWS[0]
 
     @property
     def name(self) -> str:
-        kind = "tuned from the prior" if self.prior else f"{self.units} units, {self.grouping}"
+        kind = "tuned from the prior" if self.prior else f"{self.units} units, {self.window} rows, {self.grouping}"
         return f"{self.family}, {kind}, {self.steps} steps at {self.rate:.1g}"
+
+
+def trial_count(settings: Settings) -> int:
+    """The most networks to try. The time may run out first."""
+    by_time = WIDEN_AFTER * max(1, settings.seconds / DEFAULT_SECONDS) ** 1.5
+    return max(int(min(by_time if settings.trials is None else settings.trials, 1e6)), 1)
+
+
+def searches_window(settings: Settings, number: int) -> bool:
+    """Whether a network from scratch may read more rows in this trial. Each window is one more program to compile."""
+    return number >= (WIDEN_AFTER if settings.uses_prior else ROUND)
 
 
 class Space:
@@ -44,6 +57,14 @@ class Space:
         tuned = [{"prior": True, "rate": rate, "effort": effort, "half_life": age} for rate, effort, age in tunings]
         return [*tuned, {"prior": False, "rate": 1, "effort": 1}]
 
+    def round_size(self, done: int, workers: int) -> int:
+        """Rounds grow to fill a cluster, but never beyond half the trials that guide them, since a kill loses a round.
+
+        A set number of trials must give one result on any number of workers.
+        """
+        most = LARGEST_ROUND if self.settings.trials else min(2 * workers, LARGEST_ROUND)
+        return max(ROUND, min(done // 2, most) // ROUND * ROUND)
+
     def suggest(self, trial: optuna.Trial) -> Plan:
         settings = self.settings
         wide = trial.number >= WIDEN_AFTER
@@ -51,7 +72,7 @@ class Space:
         prior = (
             settings.uses_prior and trial.suggest_categorical("prior", [True, False]) if free else settings.uses_prior
         )
-        family, grouping, units = "gru", "shared", 64
+        family, grouping, units, window = "gru", "shared", 64, WINDOWS[0]
         if not prior:
             families = settings.networks or (NETWORK_FAMILIES if wide else ())
             family = trial.suggest_categorical("family", families) if families else "gru"
@@ -60,7 +81,9 @@ class Space:
             )
             units = 64 if grouping == "shared" and family == "gru" else 32 if grouping != "separate" else 16
             units = units * trial.suggest_categorical("width", [2, 1, 3]) // 2 if wide else units
+            window = trial.suggest_categorical("window", WINDOWS) if searches_window(settings, trial.number) else window
         rate = trial.suggest_float("rate", 0.3, 3, log=True) * (self.rate if prior else 3e-3)
         steps = min(max(2 * self.examples / BATCH, 24), 800) * trial.suggest_float("effort", 0.5, 2, log=True)
         half_life = trial.suggest_float("half_life", 0.1, 8, log=True)
-        return Plan(family, prior, grouping, units, rate, math.ceil(steps if prior else max(steps, 100)), half_life)
+        steps = math.ceil(steps if prior else max(steps, 100))
+        return Plan(family, prior, grouping, units, rate, steps, half_life, window)

@@ -37,7 +37,7 @@ class Trials:
 
     def search(self, space: Space, count: int, seconds: float, journal: Journal) -> list[Candidate]:
         """Up to `count` trials in about `seconds`. Each round is seeded on its own, so a resumed search is the same."""
-        end, done = self.budget.elapsed + seconds, journal.load()
+        end, done = self.budget.elapsed + seconds, list(journal.resumed)
         study = optuna.create_study()
         for opening in space.openings()[:count]:
             study.enqueue_trial(opening)
@@ -52,7 +52,8 @@ class Trials:
             if done and left < 0.6 * took:
                 break
             study.sampler = optuna.samplers.TPESampler(seed=(self.seed + len(done)) % 2**32, n_startup_trials=2 * ROUND)
-            trials = [study.ask() for _ in range(min(ROUND, count - len(done)))]
+            size = space.round_size(len(done), self.workers.count)
+            trials = [study.ask() for _ in range(min(size, count - len(done)))]
             round_ = self.run([space.suggest(trial) for trial in trials], len(done), left)
             for trial, candidate in zip(trials, round_, strict=True):
                 candidate.searched = trial.params
@@ -117,15 +118,16 @@ class Trials:
 
     def _start(self, plan: Plan, number: int, trained: Networks | None = None) -> list[Run]:
         view, cutoff, runs = self.windows.view, self.validation.cutoff, []
+        layout, half_life = replace(view.layout, window=plan.window), plan.half_life * cutoff
         for index, group in enumerate(self.groups_of(plan.grouping) or [None]):
             rng = np.random.default_rng([self.seed, number, index])
             size = 1 if group is None else len(group)
             if trained is not None:
                 weights = trained.weights[index]
             else:
-                weights = load_prior() if plan.prior else new_network(rng, plan.family, plan.units, view.layout, size)
+                weights = load_prior() if plan.prior else new_network(rng, plan.family, plan.units, layout, size)
             state = optimiser.start(widen(weights, view.width))
-            runs.append(Run(plan.family, state, rng, plan.rate, plan.steps, cutoff, plan.half_life * cutoff, group))
+            runs.append(Run(plan.family, state, rng, plan.rate, plan.steps, cutoff, half_life, group, plan.window))
         return runs
 
     def _train(self, teams: list[list[Run]], until: float) -> list[list[Run]]:
@@ -134,7 +136,7 @@ class Trials:
 
     def _score(self, plan: Plan, team: list[Run]) -> Candidate:
         plan = replace(plan, steps=max(1, *(run.done for run in team))) if team[0].progress >= 1 else plan
-        networks = Networks(plan.family, [run.weights for run in team], self.groups_of(plan.grouping))
+        networks = Networks(plan.family, [run.weights for run in team], self.groups_of(plan.grouping), plan.window)
         candidate = Candidate(
             plan.name, plan.family, networks, plan=plan, seconds=sum(run.spent + run.compiling for run in team)
         )

@@ -16,16 +16,24 @@ CODE_WIDTH = 12
 RECENT_ROWS = 20_000
 
 
-def fit_view(problem: Problem, layout: Layout, rows: int) -> View:
-    """A view without drivers, from the first `rows` rows. A series that starts later lends its own first rows."""
-    values = problem.values[max(0, rows - RECENT_ROWS) : rows]
-    modelled, known = values[:, problem.modelled], values[:, problem.known_columns]
-    level = np.empty(len(problem.modelled))
+def level_and_spread(problem: Problem, layout: Layout, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of each modelled column, from the first `rows` rows. A series that starts later lends its own first rows."""
+    modelled, level = (
+        problem.values[max(0, rows - RECENT_ROWS) : rows, problem.modelled],
+        np.empty(len(problem.modelled)),
+    )
     for index, column in enumerate(modelled.T):
         readings = column[np.isfinite(column)][-layout.context :]
         if not len(readings):
             readings = (whole := problem.values[:, problem.modelled[index]])[np.isfinite(whole)][:1]
         level[index] = np.median(readings)
+    return level, usual_spread(modelled, layout.season)
+
+
+def fit_view(problem: Problem, layout: Layout, rows: int) -> View:
+    """A view without drivers, from the first `rows` rows."""
+    known = problem.values[max(0, rows - RECENT_ROWS) : rows, problem.known_columns]
+    level, spread = level_and_spread(problem, layout, rows)
     series = len(level)
     codes = (
         np.eye(series) if series <= CODE_WIDTH else np.random.default_rng(0).choice([-0.5, 0.5], (series, CODE_WIDTH))
@@ -36,9 +44,10 @@ def fit_view(problem: Problem, layout: Layout, rows: int) -> View:
         layout=layout,
         modelled=problem.modelled,
         level=level,
-        spread=usual_spread(modelled, layout.season),
+        spread=spread,
         codes=codes.astype(np.float32)[:, : CODE_WIDTH * (series > 1)],
         known=problem.known_columns,
+        known_of=problem.known_of,
         known_level=known_level,
         known_scale=np.where(known_scale > 0, known_scale, 1.0),
     )

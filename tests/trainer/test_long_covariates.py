@@ -1,0 +1,79 @@
+"""A long table's covariate column gives each label a covariate of its own."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fc_runtime import InputError, Stream
+from fc_runtime.tables import ReadOptions, read_table
+from fc_trainer import train
+from fc_trainer.problem import pose
+
+LIFT = {"north": 40, "south": 15, "east/west": -20}
+ROWS, HORIZON = 300, 7
+
+
+@pytest.fixture(scope="module")
+def stores():
+    """Each store has its own promotions, which move its sales by its own amount. The noise has a deviation of 1."""
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=ROWS + HORIZON)
+    frames = []
+    for store, lift in LIFT.items():
+        promo = (rng.random(len(days)) < 0.3) * 1
+        sales = 100 + 10 * np.sin(2 * np.pi * np.arange(len(days)) / 7) + lift * promo + rng.standard_normal(len(days))
+        frames.append(pd.DataFrame({"unique_id": store, "ds": days, "promo": promo, "y": sales, "stock": rng.random()}))
+    frame = pd.concat(frames, ignore_index=True)
+    return frame[frame["ds"] < days[ROWS]], frame[frame["ds"] >= days[ROWS]]
+
+
+@pytest.fixture(scope="module")
+def model(stores):
+    return train(stores[0], HORIZON, known="promo", trials=0)
+
+
+def test_each_store_follows_its_own_promotions(stores, model):
+    history, coming = stores
+    assert model.card.series == list(LIFT)
+    terms = {(term["series"], term["source"]): term["coefficient"] for term in model.card.training["covariates"]}
+    assert terms == pytest.approx({(store, f"{store}/promo"): lift for store, lift in LIFT.items()}, abs=0.5)
+    forecast = model.predict(history, future=coming[["unique_id", "ds", "promo"]])
+    joined = forecast.merge(coming, on=["unique_id", "ds"])
+    assert len(joined) == len(coming)
+    assert (joined["forecast"] - joined["y"]).abs().mean() < 1.2
+    pd.testing.assert_frame_equal(model.predict(pd.concat([history, coming.assign(y=np.nan)])), forecast)
+
+
+def test_a_stream_of_long_rows_gives_the_batch_forecast(stores, model):
+    history, coming = stores
+    last = history["ds"] == history["ds"].max()
+    with Stream(model, history[~last]) as stream:
+        stream.push_many(coming[["unique_id", "ds", "promo"]].to_dict("records"))
+        answer = stream.push_many(history[last].to_dict("records"))[-1]
+    expected = model.predict(history, future=coming).groupby("unique_id")["forecast"]
+    for store in LIFT:
+        np.testing.assert_allclose(answer["forecast"][store], expected.get_group(store), atol=1e-3)
+
+
+@pytest.mark.parametrize("options", [{}, {"value_col": "y"}, {"value_col": "y,promo"}])
+def test_a_series_sees_its_own_labels_covariates_and_no_others(stores, options):
+    frame = stores[0].assign(promo=stores[0]["promo"].where(stores[0]["unique_id"] != "south"))
+    problem = pose(read_table(frame, ReadOptions(**options), covariates=["Promo"]), HORIZON, known=["Promo"])
+    assert (problem.series, problem.known) == (tuple(LIFT), ("north/promo", "east/west/promo"))
+    assert problem.known_of.tolist() == [[0], [2], [1]]
+
+
+def test_a_slash_in_a_wide_table_means_nothing():
+    frame = pd.DataFrame(np.random.default_rng(0).random((20, 3)), columns=["EUR/GBP", "EUR/USD", "JPY/GBP"])
+    assert pose(read_table(frame), 1, known=["EUR/USD"]).known_of.tolist() == [[0], [0]]
+
+
+def test_a_covariate_that_repeats_a_part_of_the_date_is_kept():
+    times = pd.date_range("2024-01-01", periods=50, freq="h")
+    frame = pd.DataFrame({"time": times, "hour": times.hour, "load": np.arange(50) ** 1.5})
+    assert read_table(frame).names == ("load",)
+    assert read_table(frame, covariates=["hour"]).names == ("hour", "load")
+
+
+def test_a_covariate_of_text_is_refused_by_name(stores):
+    with pytest.raises(InputError, match="'promo' must hold numbers, but it has 'radio'"):
+        train(stores[0].assign(promo="radio"), HORIZON, known="promo")
