@@ -5,17 +5,15 @@ python benchmarks/last_rows.py FILE SEASON [more fc-train options]
 FILE is a wide CSV whose first column is the time. Prints the time, the peak memory, the size and three WAPEs.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from fc_runtime import Forecaster
+from measure import cost_of
 
 HORIZON = 20
 
@@ -27,14 +25,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder, "data.csv"), Path(folder, "model.onnx")
         history.to_csv(data)
-        began = time.perf_counter()
-        command = ["fc-train", data, "--horizon", str(HORIZON), "--season", season, "--out", model, "--quiet"]
-        _, status, usage = os.wait4(subprocess.Popen([*command, *options]).pid, 0)
-        if status:
-            raise SystemExit("fc-train failed")
-        costs = (
-            f"{time.perf_counter() - began:.0f} s, {usage.ru_maxrss / 2**20:.1f} GB, {model.stat().st_size // 1024} KB"
-        )
+        cost = cost_of("fc-train", data, "--horizon", HORIZON, "--season", season, "--out", model, "--quiet", *options)
+        costs = f"{cost.seconds:.0f} s, {cost.megabytes / 1000:.1f} GB, {model.stat().st_size // 1024} KB"
         forecasts = {
             "fc-edge": Forecaster.load(model).predict(history.to_numpy(float)),
             "seasonal naive": history.ffill().to_numpy()[-int(season) :][np.arange(HORIZON) % int(season)],
