@@ -68,6 +68,11 @@ def backtest(
         summary(actual=actual, forecast=forecast, quantiles=bands, levels=levels, scale=scale)
         for forecast, bands in methods.values()
     ]
+    if np.isfinite(overall := [float(mean_over(each["mase"])) for each in scores]).all():
+        log.info(
+            "Over all series, the model's scaled error (MASE) is {:.3g}. That of VAR, a classical forecast, is {:.3g}, "
+            "and that of seasonal naive, which repeats the last season, {:.3g}. Lower is better.".format(*overall)
+        )
     rows = {"series": np.repeat(card.series, len(methods)), "method": np.tile(list(methods), len(card.series))}
     metrics = {name: np.stack([each[name] for each in scores], 1).ravel() for name in scores[0]}
     return pd.DataFrame(rows | metrics | {"readings": np.isfinite(actual).sum((0, 1)).repeat(len(methods))})
@@ -134,5 +139,6 @@ def _describe(card: Card, table: Table, origins: np.ndarray, horizon: int, level
         which = f"{seen} of {len(origins)} windows overlap" if len(origins) > 1 else "The window overlaps"
         log.warning(
             f"{which} the training rows, which end at {span[1]}. "
-            "The model and VAR have seen those rows, so their errors look smaller than they will be."
+            "The model and VAR have seen those rows, so their errors look smaller than they will be. "
+            "For a fair test use newer rows, or see the page that fc-train --report writes."
         )

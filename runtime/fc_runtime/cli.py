@@ -59,6 +59,8 @@ def main(model: str, device: str, data: str | None = None, **flags: Any) -> None
     """Forecast the rows that follow DATA (a file, or - for stdin) with a MODEL from fc-train."""
     options = {name: value for name, value in flags.items() if value is not False}
     task = _task(options)
+    if data and data.lower().endswith(".onnx") and not model.lower().endswith(".onnx"):
+        raise InputError(f"The model comes first: fc-predict {data} {model}")
     if task == "info":
         click.echo(read_model(model)[1].to_json(indent=2))
         return

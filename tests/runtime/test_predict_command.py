@@ -94,6 +94,10 @@ def test_bad_data_gets_one_line(monthly, hourly, tmp_path):
     assert "monthly, but the model is hourly" in refusal(hourly.model, "-", stdin=coarse)
 
 
+def test_swapped_arguments_are_put_right(monthly):
+    assert f"fc-predict {monthly.model} {monthly.data}" in fc_predict(monthly.data, monthly.model).stderr
+
+
 @pytest.mark.parametrize("flags", [["--out"], ["--plot"], ["--stream", "--state"]])
 def test_output_that_is_an_input_is_refused(monthly, tmp_path, flags):
     model, data = shutil.copy(monthly.model, tmp_path / "model.png"), shutil.copy(monthly.data, tmp_path / "data.png")

@@ -1,4 +1,5 @@
 import math
+import re
 from statistics import fmean
 
 import numpy as np
@@ -73,6 +74,13 @@ def test_zeros_and_gaps_give_blanks_and_no_infinities(monthly):
 def test_overlap_with_the_training_rows_is_reported(monthly, windows, said):
     result = fc_predict(monthly.model, "-", "--backtest", windows, "-q", stdin=monthly.frame.to_csv(index=False))
     assert result.stderr.partition(",")[0] == said
+
+
+def test_the_notice_sums_up_the_three_methods(monthly):
+    means = printed(monthly.model, monthly.data, "--backtest", 2).groupby("method")["mase"].mean()
+    notice = fc_predict(monthly.model, monthly.data, "--backtest", 2).stderr.partition("Over all series")[2]
+    expected = means[["model", "var", "seasonal-naive"]].tolist()
+    assert list(map(float, re.findall(r"\d+\.?\d*", notice))) == pytest.approx(expected, rel=0.01)
 
 
 def test_windows_move_closer_where_rows_are_few(monthly):

@@ -266,6 +266,16 @@ def effect(effects, sources, row):
     )
 
 
+def gain(window, shape, period, rows):
+    """What a covariate's effect on one series is multiplied by in each row."""
+    phases, sizes = np.flatnonzero(window.weight == 1) % period, abs(window.readings)
+    shares = np.zeros(period)
+    for phase in range(period * bool(sizes.any())):
+        shares[phase] = (sizes[phases == phase].sum() / sizes.mean() + 1e-3) / ((phases == phase).sum() + 1e-3)
+    by_shape = {"flat": 1, "flat, but none when closed": np.minimum(10 * shares, 1), "in proportion": shares.clip(0, 5)}
+    return np.resize(by_shape[shape], rows)
+
+
 def forecast(model, history, horizon, future=None):
     """The quantiles, the baseline and the fallback for one `[time, columns]` history."""
     view, layout = model.view, model.view.layout
@@ -286,8 +296,12 @@ def forecast(model, history, horizon, future=None):
 
     plain = cleaned(rows)
     filled = np.array([window.values * window.scale + window.centre for window in plain]).T
-    for effects, sources in ((view.covariates, known), (view.leaders, filled - view.level)):
-        rows = rows - ([effect(effects, sources, row) for row in range(context)] if effects else 0)
+    if view.covariates:
+        gains = [gain(*each, layout.season, len(known)) for each in zip(plain, view.covariates.shapes, strict=True)]
+        driven = np.transpose(gains) * [effect(view.covariates, known, row) for row in range(len(known))]
+        rows = rows - driven[:context]
+    if view.leaders:
+        rows = rows - [effect(view.leaders, filled - view.level, row) for row in range(context)]
     windows, blocks, share = cleaned(rows), [], sum(share for _, share in model.networks)
     for done in range(0, horizon, block):
         everyone, quantiles = [describe(window, layout) for window in windows], []
@@ -312,7 +326,7 @@ def forecast(model, history, horizon, future=None):
     quantiles = np.concatenate(blocks)[:horizon]
     median, offsets = quantiles[..., 6] + [window.centre for window in windows], quantiles - quantiles[..., 6:7]
     if view.covariates:
-        median = median + [effect(view.covariates, known, context + step) for step in range(horizon)]
+        median = median + driven[context : context + horizon]
     if view.leaders:
         sources = np.concatenate([filled, median]) - view.level
         median = median + [effect(view.leaders, sources, context + step) for step in range(horizon)]

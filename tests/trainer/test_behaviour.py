@@ -66,6 +66,22 @@ def test_known_and_past_covariates_bring_the_error_down_to_the_noise(promotions)
     assert np.sqrt(((forecast[:, :3, 0] - coming[:, :3, 1]) ** 2).mean()) < 1.4
 
 
+def test_a_promotion_follows_the_week_where_the_data_says_so():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=414)
+    week, promo = np.array([60, 70, 80, 100, 150, 220, 0])[days.day_of_week], (rng.random(414) < 0.15) * 1.0
+    promo[400:] = 1
+    exact = pd.DataFrame(
+        {"share": week * (1 + 0.6 * promo), "closed": week + 50 * promo * (week > 0), "flat": 20 + week + 50 * promo},
+        days,
+    )
+    frame = (exact + 2 * rng.standard_normal(exact.shape) * (exact > 0)).assign(promo=promo)
+    model = train(frame[:400], horizon=14, known="promo", trials=0)
+    shapes = {term["series"]: term["shape"] for term in model.card.training["covariates"]}
+    assert shapes == {"share": "in proportion", "closed": "flat, but none when closed", "flat": "flat"}
+    forecast = model.predict(frame[:400].to_numpy(), future=promo[400:, None])
+    np.testing.assert_allclose(forecast, exact[400:], atol=3, rtol=0.04)
+
+
 def test_a_day_and_a_week_are_both_found_without_dates_and_followed():
     rng, hour = np.random.default_rng(2), np.arange(24 * 7 * 9)
     exact = 10 + np.where(

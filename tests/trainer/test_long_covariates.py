@@ -74,6 +74,26 @@ def test_a_covariate_that_repeats_a_part_of_the_date_is_kept():
     assert read_table(frame, covariates=["hour"]).names == ("hour", "load")
 
 
+def test_yes_and_no_are_one_and_zero_in_a_covariate(stores, model):
+    history, coming = (frame.assign(promo=frame["promo"].map({1: "Yes", 0: "no"})) for frame in stores)
+    np.testing.assert_array_equal(*(read_table(each, covariates=["promo"]).values for each in (history, stores[0])))
+    pd.testing.assert_frame_equal(model.predict(history, future=coming), model.predict(stores[0], future=stores[1]))
+    rows = [each.to_dict("records") for each in (coming, stores[1])]
+    assert Stream(model, history).push_many(rows[0]) == Stream(model, history).push_many(rows[1])
+
+
+def test_a_stray_no_among_numbers_is_a_gap():
+    table = read_table(pd.DataFrame({"a": range(10, 20, 2), "b": ["5", "7", "no", "3", "4"]}), covariates=["b"])
+    np.testing.assert_array_equal(table.values[:, 1], [5, 7, np.nan, 3, 4])
+
+
+def test_a_mistyped_covariate_is_answered_with_the_files_own_columns(stores, model):
+    with pytest.raises(InputError, match=r"no column 'promos'\. It has 'unique_id', 'ds', 'promo'"):
+        train(stores[0], HORIZON, known="promos")
+    with pytest.raises(InputError, match=r"--future: The data has no column 'promo'\. It has .*'promos'"):
+        model.predict(stores[0], future=stores[1].rename(columns={"promo": "promos"}))
+
+
 def test_a_covariate_of_text_is_refused_by_name(stores):
     with pytest.raises(InputError, match="'promo' must hold numbers, but it has 'radio'"):
         train(stores[0].assign(promo="radio"), HORIZON, known="promo")

@@ -41,7 +41,7 @@ def exported(request):
         covariates = Effects(np.zeros((3, 2), int), np.array([[0, 2]] * 3), np.array([[1, 0.5], [0, 0], [-2, 0]]))
         view = replace(
             view,
-            covariates=covariates,
+            covariates=replace(covariates, shapes=("in proportion", "flat", "flat, but none when closed")),
             leaders=Effects(np.ones((3, 1), int), np.full((3, 1), 3), np.array([[0.8], [0], [0]])),
         )
     weights, sample = widen(load_prior(), view.width), take_sample(problem, view, 300)

@@ -74,7 +74,11 @@ def _print_leaderboard(trained: "Trained") -> None:
     from rich.table import Table
 
     scores, board = trained.card.validation, trained.leaderboard
-    caption = f"MASE on {scores['windows']} windows in the last {scores['rows']} rows. Lower is better."
+    caption = (
+        f"MASE is the scaled error of {scores['windows']} forecasts within the last {scores['rows']} rows, which were "
+        "held back. Lower is better. Share is the weight in the exported model. A lead on few rows is often luck, so "
+        "it earns little. --report FILE.html says how far to trust the result."
+    )
     table = Table("Model", "MASE", "Share", "Seconds", "", box=box.SIMPLE_HEAD, caption=caption, caption_justify="left")
     shown = (board.index < SHOWN_NETWORKS) | (board["share"] > 0) | board["model"].isin(["var", "seasonal-naive"])
     for row in board[shown].to_dict("records"):

@@ -9,7 +9,7 @@ import numpy as np
 from fc_runtime.errors import InputError
 from fc_runtime.frames import split_ahead
 from fc_runtime.tables import Table
-from fc_runtime.tables.names import key
+from fc_runtime.tables.names import find, key
 
 FEWEST_ROWS = 8
 MOST_COLUMNS, BLOCK_COLUMNS = 10_000, 500
@@ -90,6 +90,8 @@ def _for_each_label(table: Table, names: Sequence[str]) -> list[str]:
     for name in names:
         ending = f"/{key(name)}"
         labelled = [] if key(name) in keys else [each for spelled, each in keys.items() if spelled.endswith(ending)]
+        if not labelled and key(name) not in keys:
+            find([name], [*table.layout.headings, *table.names])
         found += labelled or [name]
     return found
 

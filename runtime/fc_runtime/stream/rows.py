@@ -14,6 +14,7 @@ from fc_runtime.card import Card
 from fc_runtime.errors import InputError
 from fc_runtime.tables import Calendar, ReadOptions, parse_number, parse_time
 from fc_runtime.tables.names import key, listing, lookup, tidy
+from fc_runtime.tables.numbers import ANSWERS
 from fc_runtime.tables.vocabulary import (
     DATE_WORDS,
     PARTS,
@@ -60,6 +61,7 @@ class RowReader:
         self.expected = "a time and " * self._calendar.dated + listing(card.columns)
         self._places = {key(name): place for place, name in enumerate(card.columns)}
         self._places |= {name: place for place, name in enumerate(card.columns)}
+        self._covariates = set(card.columns) - set(card.series)
         self._by_mark = {mark: replace(options, decimal=mark) for mark in ".,"}
         self._shape = lru_cache(maxsize=16)(self._find_shape)
 
@@ -106,6 +108,7 @@ class RowReader:
 
     def _number(self, cell: Any, column: str, separator: str) -> float:
         text, options = _text(cell), self.options
+        cell = ANSWERS.get(key(text), cell) if column in self._covariates else cell
         if not options.explicit("decimal") and separator != "\t":
             by_comma = separator == ";" and (options.decimal == "," or ("," in text and "." not in text))
             options = self._by_mark["," if by_comma else "."]

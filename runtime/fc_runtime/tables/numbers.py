@@ -32,6 +32,7 @@ GROUPED = {
 SCALES = {None: 0, "k": 3, "K": 3, "M": 6, "B": 9}
 LOOKALIKES = str.maketrans({"\u2212": "-", "\u2013": "-", "\u2019": "'"})
 WORDS = {"true": 1.0, "false": 0.0} | dict.fromkeys(("inf", "-inf", "+inf", "infinity", "-infinity"), math.inf)
+ANSWERS = {"yes": "1", "y": "1", "no": "0", "n": "0"}  # Only where a number was asked for: "no" also means a gap.
 FOOTNOTE_LETTERS = frozenset("pPeErRb")
 
 
@@ -124,7 +125,7 @@ class _Cells:
     numbers: list[Number | None]
 
 
-def _split(cells: pd.Series) -> _Cells | None:
+def _split(cells: pd.Series, *, asked_for: bool) -> _Cells | None:
     """None for a column that is plainly not numbers."""
     nothing = np.empty(0, int)
     if cells.dtype.kind in "fiub":
@@ -137,6 +138,8 @@ def _split(cells: pd.Series) -> _Cells | None:
     values[native] = stored[native]
     rows = np.flatnonzero(~native & pd.notna(stored))
     codes, texts = pd.factorize(np.array([str(cell) for cell in stored[rows]], object))
+    if asked_for and np.isnan(values).all() and all(key(text) in ANSWERS or is_missing(text) for text in texts):
+        texts = np.array([ANSWERS.get(key(text), text) for text in texts], object)
     probe = texts[:: len(texts) // 200 + 1]
     if len(probe) > 100 and np.isnan(values).all() and not any(map(read_number, probe)):
         return None
@@ -145,7 +148,8 @@ def _split(cells: pd.Series) -> _Cells | None:
 
 def read_numbers(columns: list[Column], sheet: Sheet, reading: Reading) -> dict[Column, np.ndarray]:
     """The values of those columns that hold numbers, or nothing at all. Columns of text are left out."""
-    split = {column: cells for column in columns if (cells := _split(column.cells))}
+    asked_for = {column: reading.wants(column.name) or reading.goes_beside(column) for column in columns}
+    split = {column: cells for column in columns if (cells := _split(column.cells, asked_for=asked_for[column]))}
     marks = {column: proven_marks(cells.numbers) for column, cells in split.items()}
     proven = {counts.most_common(1)[0][0] for counts in marks.values() if counts} | {sheet.decimal or ""}
     shared = mark if len(mark := "".join(proven)) == 1 else None

@@ -44,6 +44,9 @@ def read_table(
     reading = Reading(options, tuple(columns or ()), calendar, tuple(covariates))
     series, layout = _read_series(source, reading)
     if reading.wanted:
+        # A label that is there without its `label/column` lacks that column.
+        labels, parts = set(series.names), [name.rpartition("/") for name in set(reading.wanted) - set(series.names)]
+        find(sorted({column for label, _, column in parts if label in labels and series.labels}), layout.headings)
         series.keep(find(reading.wanted, series.names, what="series" if series.labels else "column"))
         series.names = list(reading.wanted)
     remove_sentinels(series.names, series.values, reading)
@@ -54,7 +57,9 @@ def read_table(
     first, last = format_times(times[[0, -1]], schedule.calendar)
     if np.isnan(values[-1]).all():
         reading.understood.append("the last row has a time but no values")
-    summary = f"Read {len(series.names):,} series of {counted(len(times), 'row')}, {schedule.calendar.description}"
+    rows = counted(len(times), "row")
+    extent = f", of which the model uses the last {rows}" if len(times) == last_rows else f" of {rows}"
+    summary = f"Read {len(series.names):,} series{extent}, {schedule.calendar.description}"
     notes = [_sentence([f"{summary}, from {first} to {last}", *reading.understood])]
     if reading.set_aside:
         notes.append("Set aside: " + _sentence(reading.set_aside))
@@ -70,7 +75,10 @@ def read_future(
     Rows are matched by time, or taken from the top where there are no times to match. The options are those of the
     history, so here they are soft.
     """
-    future = read_table(source, DEFAULTS.over(options), columns=columns, calendar=table.calendar)
+    try:
+        future = read_table(source, DEFAULTS.over(options), columns=columns, calendar=table.calendar)
+    except InputError as error:
+        raise InputError(f"--future: {error}") from error
     calendar, wanted = table.calendar, table.future_times(horizon)
     if future.layout.timed and table.layout.timed and future.calendar.dated != calendar.dated:
         raise InputError("The history and the --future data must both have dates, or both have step numbers.")
@@ -125,6 +133,7 @@ def _read_series(source: Source, reading: Reading) -> tuple[Series, Layout]:
         id=next(iter(series.labels), None),
         value=next(iter(series.value_columns), None),
         indexed=bool(clocks) and clocks[0].name in sheet.index,
+        headings=tuple(column.name for column in sheet.columns),
         timed=bool(clocks),
     )
     return series, layout

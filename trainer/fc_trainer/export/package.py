@@ -106,6 +106,7 @@ def _terms(effects: Effects | None, series: list[str], sources: list[str], unit:
             "source": sources[source := effects.source[row, term]],
             "lag": int(effects.lag[row, term]),
             "coefficient": float(f"{effects.coefficient[row, term] / unit[source]:.5g}"),
+            "shape": effects.shapes[row] if effects.shapes else "flat",
         }
         for row, term in np.argwhere(effects.coefficient)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from fc_trainer.pipeline.clean import TINY, Window, clean
-from fc_trainer.pipeline.drivers import Effects
+from fc_trainer.pipeline.drivers import Effects, seasonal_gains
 from fc_trainer.pipeline.features import FEATURES, Features, features
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.peers import Peers
@@ -64,7 +64,8 @@ class View:
         plain = cleaned(rows)
         if self.covariates is None and self.leaders is None:
             return Prepared(plain, plain, known)
-        return Prepared(plain, cleaned(rows - self._effects(self._filled(plain), known, 0, context)), known)
+        undriven = Prepared(plain, plain, known)
+        return undriven._replace(window=cleaned(rows - self._effects(undriven, self._filled(plain), 0, context)))
 
     def features(self, window: Window, known: tf.Tensor | None, done: tf.Tensor | int = 0) -> Features:
         """The features after `done` steps of a rollout, then the inputs that only a tuned network can use."""
@@ -81,7 +82,7 @@ class View:
         """Put the drivers' effects back into `[horizon, batch, modelled]`, and the leaders' doubt into its offsets."""
         context, horizon = self.layout.context, tf.shape(median)[0]
         if self.covariates is not None:
-            median += self.covariates.of(prepared.known, context, horizon)
+            median += self._of_covariates(prepared, context, horizon)
         if self.leaders is not None:
             median += self.leaders.of(
                 tf.concat([self._filled(prepared.plain), median], 0) - self.level, context, horizon
@@ -99,17 +100,27 @@ class View:
         sources = tf.concat([self._filled(prepared.plain), actual], 0)
         # A term with no coefficient must not carry a gap of its source over, so gaps are traced on their own.
         gaps = np.isnan(sources.numpy())
-        effects = self._effects(
-            tf.where(gaps, np.float64(0), sources), prepared.known, self.layout.context, len(actual)
-        )
+        effects = self._effects(prepared, tf.where(gaps, np.float64(0), sources), self.layout.context, len(actual))
         if self.leaders is None:
             return actual - effects.numpy()
         touched = self.leaders.squared().of(tf.constant(gaps * 1.0), self.layout.context, len(actual)).numpy()
         return np.where(touched > 0, np.nan, actual - effects.numpy())
 
-    def _effects(self, sources: tf.Tensor, known: tf.Tensor | None, first: int, count: int) -> tf.Tensor:
-        parts = [(self.covariates, known), (self.leaders, sources - self.level)]
-        return tf.add_n([effects.of(values, first, count) for effects, values in parts if effects is not None])
+    def _effects(self, prepared: Prepared, sources: tf.Tensor, first: int, count: int) -> tf.Tensor:
+        parts = [] if self.covariates is None else [self._of_covariates(prepared, first, count)]
+        return tf.add_n(
+            parts if self.leaders is None else [*parts, self.leaders.of(sources - self.level, first, count)]
+        )
+
+    def _of_covariates(self, prepared: Prepared, first: int, count: tf.Tensor | int) -> tf.Tensor:
+        """`first` is a whole number of cycles."""
+        assert self.covariates is not None
+        effect, period = self.covariates.of(prepared.known, first, count), self.layout.season
+        if not self.covariates.shapes:
+            return effect
+        seen = tf.reshape(tf.floor(prepared.plain.weight), [self.layout.context, -1, len(self.modelled)])
+        gains = seasonal_gains(self._filled(prepared.plain), tf.cast(seen, tf.float64), period, self.covariates.shapes)
+        return effect * tf.gather(gains, tf.range(count) % period)
 
     def _filled(self, window: Window) -> tf.Tensor:
         raw = tf.cast(window.values, tf.float64) * window.scale + window.centre

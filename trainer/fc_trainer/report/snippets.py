@@ -24,7 +24,12 @@ def snippets(card: Card, model_name: str, data_name: str) -> list[Snippet]:
     library = "The library is in runtime/{} of fc-edge, with an example program that reads a CSV file."
     return [
         Snippet("shell", "Command line", files, _shell(card, model_name, data_name)),
-        Snippet("python", "Python", "A DataFrame may stand for a file.", _python(card, model_name, data_name)),
+        Snippet(
+            "python",
+            "Python",
+            "A DataFrame may stand for a file. A long one is answered under its own column names.",
+            _python(card, model_name, data_name),
+        ),
         Snippet("java", "Java", library.format("java"), _java(card, model_name)),
         Snippet("csharp", "C#", library.format("csharp"), _csharp(card, model_name)),
     ]

@@ -5,13 +5,14 @@ cannot foresee, after the season is taken out.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
 from fc_runtime.metrics import mean_over
-from fc_trainer.pipeline.drivers import Effects
+from fc_trainer.pipeline.drivers import SHAPES, Effects, seasonal_gains
 from fc_trainer.pipeline.view import View
 from fc_trainer.problem import BLOCK_COLUMNS, Problem, column_blocks
 
@@ -27,11 +28,28 @@ def find_covariates(problem: Problem, view: View, end: int) -> Effects | None:
     values = problem.values[max(0, end - ROWS) : end]
     known = _without_season(np.nan_to_num((values[:, view.known] - view.known_level) / view.known_scale), view)
     lags = range(min(7, len(values) // 40) + 1)
-    terms = []
-    for target, own in zip(_without_season(values[:, view.modelled], view).T, view.known_of, strict=True):
-        candidates = [(source, lag, 4.0 if lag else 2.0) for source in own[own < len(view.known)] for lag in lags]
-        terms.append(_select(target, known, candidates, view, MOST_COVARIATE_TERMS) if candidates else [])
-    return _effects(terms)
+    shapes = list(SHAPES) if len(values) >= 4 * view.layout.season > 4 else ["flat"]
+    gains = {shape: _gains(values[:, view.modelled], view, (shape,) * len(view.modelled)) for shape in shapes}
+    fits: list[tuple[str, list[Term]]] = []
+    for series, target in enumerate(_without_season(values[:, view.modelled], view).T):
+        own = [source for source in view.known_of[series] if source < len(view.known)]
+        candidates = [(source, lag, 4.0 if lag else 2.0) for source in own for lag in lags]
+        tried = {
+            shape: _select(target, known, candidates, view, MOST_COVARIATE_TERMS, gains[shape][:, series, None])
+            for shape in (shapes if problem.never_negative[series] else ["flat"]) * bool(own)
+        }
+        best = min(tried, key=lambda shape: tried[shape][1] * (0.99 if shape == "flat" else 1), default="flat")
+        fits.append((best, tried[best][0] if own else []))
+    chosen, effects = tuple(shape for shape, _ in fits), _effects([terms for _, terms in fits])
+    return replace(effects, shapes=chosen) if effects and set(chosen) != {"flat"} else effects
+
+
+def _gains(values: np.ndarray, view: View, shapes: tuple[str, ...]) -> np.ndarray:
+    """`seasonal_gains` for each of `[rows, modelled]`."""
+    period = view.layout.season
+    rows = np.pad(values, ((0, -len(values) % period), (0, 0)), constant_values=np.nan)[:, None]
+    gains = seasonal_gains(np.nan_to_num(rows), np.isfinite(rows) * 1.0, period, shapes).numpy()
+    return gains[np.arange(len(values)) % period, 0]
 
 
 def find_leaders(problem: Problem, view: View, end: int) -> Effects | None:
@@ -40,7 +58,8 @@ def find_leaders(problem: Problem, view: View, end: int) -> Effects | None:
     modelled, series = values[:, view.modelled], len(view.modelled)
     if view.covariates is not None:
         known = np.nan_to_num((values[:, view.known] - view.known_level) / view.known_scale)
-        modelled = modelled - view.covariates.of(known[:, None], 0, len(known)).numpy()[:, 0]
+        gains = _gains(modelled, view, view.covariates.shapes or ("flat",) * series)
+        modelled = modelled - gains * view.covariates.of(known[:, None], 0, len(known)).numpy()[:, 0]
     longest = min(max(problem.horizon, 24), 96, len(values) // 5, view.layout.context // 2)
     if series < 2 or longest < 1 or len(values) < 24:
         return None
@@ -58,7 +77,7 @@ def find_leaders(problem: Problem, view: View, end: int) -> Effects | None:
         if offered and not leads[follower]:
             near = [(source, lag + shift) for source, lag in offered for shift in range(-2, 3) if lag + shift > 0]
             candidates = [(source, lag, doubt) for source, lag in near]
-            terms[follower] = _select(adjusted[:, follower], sources, candidates, view, MOST_LEADERS)
+            terms[follower] = _select(adjusted[:, follower], sources, candidates, view, MOST_LEADERS)[0]
             follows[follower] = bool(terms[follower])
             leads[[source for source, _, _ in terms[follower]]] = True
     return _effects(terms)
@@ -81,13 +100,21 @@ def _links(surprises: np.ndarray, columns: np.ndarray, longest: int, doubt: floa
 
 
 def _select(
-    target: np.ndarray, sources: np.ndarray, candidates: Sequence[tuple[int, int, float]], view: View, most: int
-) -> list[Term]:
-    """Add the `(source, lag, least t value)` that explains most, while one does, in a regression with AR errors."""
+    target: np.ndarray,
+    sources: np.ndarray,
+    candidates: Sequence[tuple[int, int, float]],
+    view: View,
+    most: int,
+    gain: np.ndarray | float = 1.0,
+) -> tuple[list[Term], float]:
+    """Add the `(source, lag, least t value)` that explains most, while one does, in a regression with AR errors.
+
+    Each source is multiplied by the row's `gain`. Also returns the mean error that is left.
+    """
     seen, rows = np.isfinite(target), np.arange(len(target))
-    columns = np.stack([sources[np.maximum(rows - lag, 0), source] for source, lag, _ in candidates], 1)
+    columns = gain * np.stack([sources[np.maximum(rows - lag, 0), source] for source, lag, _ in candidates], 1)
     chosen: list[int] = []
-    coefficients = np.zeros(0)
+    coefficients, error = np.zeros(0), np.inf
     for last in (False,) * most + (True,):
         effect = columns[:, chosen] @ coefficients
         rest = _filled((target - effect)[:, None])[:, 0]
@@ -99,6 +126,7 @@ def _select(
         white -= white.mean(0)
         outcome, design = white[:, 0], white[:, 1:]
         miss = np.abs(outcome - design[:, chosen] @ coefficients)
+        error = float(miss.mean())
         # Huber's weights keep wild readings out. They are lenient, because a rare promotion looks wild at first.
         trust = np.sqrt(np.minimum(1, (10 * np.median(miss) + 1e-300) / (miss + 1e-300)))
         outcome, design = outcome * trust, design * trust[:, None]
@@ -115,7 +143,7 @@ def _select(
         coefficients = np.linalg.lstsq(design[:, chosen], outcome)[0]
         if not grown:
             break
-    return [(*candidates[index][:2], value) for index, value in zip(chosen, coefficients, strict=True)]
+    return [(*candidates[index][:2], value) for index, value in zip(chosen, coefficients, strict=True)], error
 
 
 def _without_season(values: np.ndarray, view: View) -> np.ndarray:

@@ -83,7 +83,7 @@ class Search:
             prior = the_prior(self.view)
             score = validation.score(self.untuned)
             candidates.append(
-                Candidate("gru, the prior as it is", "gru", prior, self.untuned, score, parameters=prior.parameters)
+                Candidate("gru, pre-trained", "gru", prior, self.untuned, score, parameters=prior.parameters)
             )
         log.info("%3.0f s  Seasonal naive has MASE %.3f and VAR %.3f", self.budget.elapsed, naive.score, var.score)
         candidates += self._network_candidates(stack, client)

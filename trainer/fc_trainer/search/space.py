@@ -27,7 +27,7 @@ class Plan:
 
     @property
     def name(self) -> str:
-        kind = "tuned from the prior" if self.prior else f"{self.units} units, {self.window} rows, {self.grouping}"
+        kind = "pre-trained and tuned" if self.prior else f"{self.units} units, {self.window} rows, {self.grouping}"
         return f"{self.family}, {kind}, {self.steps} steps at {self.rate:.1g}"
 
 
