@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+ROUNDING = 1e-9  # Of a series' range. Seasons that differ by less are the same.
+
 
 def mean_over(values: np.ndarray, axis: int | tuple[int, ...] | None = None) -> np.ndarray:
     """The mean of the finite values, and NaN where there are none."""
@@ -15,7 +17,8 @@ def mean_over(values: np.ndarray, axis: int | tuple[int, ...] | None = None) -> 
 def naive_error(history: np.ndarray, season: int) -> np.ndarray:
     """MASE's scale for each column of `[rows, columns]`: the mean absolute change from one season to the next.
 
-    Where no two readings are a season apart, it is the change from one reading to the next. It is NaN if that is zero.
+    Where no two readings are a season apart, or none of those differ, it is the change from one reading to the next.
+    It is NaN if that is zero.
     """
     return naive_errors(history, season, np.array([len(history)]))[0]
 
@@ -23,6 +26,8 @@ def naive_error(history: np.ndarray, season: int) -> np.ndarray:
 def naive_errors(history: np.ndarray, season: int, ends: np.ndarray) -> np.ndarray:
     """`[ends, columns]`: the `naive_error` of the rows before each of the rising `ends`, in one pass over them."""
     scale = _mean_sizes(history[season:] - history[:-season], ends - season)
+    early = history[: ends[0]]
+    scale[scale < ROUNDING * (np.fmax.reduce(early) - np.fmin.reduce(early))] = 0
     for column in np.flatnonzero(~(scale > 0).all(0)):
         seen = np.flatnonzero(np.isfinite(history[:, column]))
         by_step = _mean_sizes(np.diff(history[seen, column]), np.searchsorted(seen, ends) - 1)

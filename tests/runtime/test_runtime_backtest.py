@@ -103,6 +103,12 @@ def test_the_scale_of_each_window_is_that_of_the_rows_before_it(seed):
     np.testing.assert_allclose(naive_errors(values, season, ends), expected)
 
 
+def test_seasons_that_differ_by_rounding_alone_are_scaled_by_their_steps():
+    wave = np.sin(2 * np.pi * np.arange(61) / 12)[:, None]
+    assert (wave[12:] != wave[:-12]).any()
+    assert naive_errors(wave, 12, np.array([61])) == pytest.approx(4 / 12)
+
+
 def test_seasonal_naive_looks_past_gaps():
     history = np.array([[1, 2, np.nan, 4, np.nan, np.nan, 7]]).T
     assert seasonal_naive(history, 3, 4)[:, 0].tolist() == [2, 7, 7, 2]
