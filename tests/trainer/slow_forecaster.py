@@ -184,6 +184,9 @@ def inputs_of(index, everyone, view):
             sum(weight * everyone[other].profiles[number] for other, weight in peers) * own.swing / own.unit,
         ]
     rows += [*own.lines / own.unit, *lent[:2], *(lent[2:4] * own.reach - own.lines[6:8]) / own.unit]
+    shown = range(layout.recent - 16, layout.recent)
+    missed = sum(lent[5, row] * max(0, 1 - own.past[3, row : layout.recent].sum()) for row in shown)
+    rows.append(np.full(len(own.ahead), missed))
     rows = list(np.clip([*rows, *own.past, *lent[4:], own.by_lead, *own.supports], -60, 60))
     rows += [np.minimum(own.ahead, 1), np.log1p(own.ahead) / 2]
     fixed = [

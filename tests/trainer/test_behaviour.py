@@ -53,7 +53,7 @@ def test_series_that_share_their_shocks_help_one_that_has_gone_silent():
     actual = values[origins, 0]
     helped = np.abs(model.predict(history)[:, 0, 0] - actual).mean()
     history[:, -8:] = np.nan
-    assert helped < 0.95 * np.abs(model.predict(history)[:, 0, 0] - actual).mean()
+    assert helped < 0.75 * np.abs(model.predict(history)[:, 0, 0] - actual).mean()
 
 
 def test_known_and_past_covariates_bring_the_error_down_to_the_noise(promotions):

@@ -22,8 +22,8 @@ class Layout:
         id: in long form, the column that named the series (the first of several).
         value: in long form, the column of values (the first of several).
         indexed: whether the time was in a DataFrame's index.
-        headings: the names of all the source's columns.
         timed: whether the source told the time at all. If not, the rows are merely numbered.
+        headings: the names of all the source's columns, for messages.
     """
 
     form: str = "wide"
@@ -31,8 +31,8 @@ class Layout:
     id: str | None = None
     value: str | None = None
     indexed: bool = False
-    headings: tuple[str, ...] = ()
     timed: bool = True
+    headings: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,13 +12,13 @@ import tensorflow as tf
 from fc_trainer.pipeline import cycles as seasonal
 from fc_trainer.pipeline.clean import Window, stack
 from fc_trainer.pipeline.habits import LAGS, SEASONAL_LAGS, SPANS, anomalies, habits
-from fc_trainer.pipeline.layout import Layout
+from fc_trainer.pipeline.layout import WINDOWS, Layout
 from fc_trainer.pipeline.peers import Peers
 
 LEVEL_DECAYS = (0.02, 0.5, 0.8, 0.95, 0.985)
 JUDGED = [1, seasonal.BASE, seasonal.GROWN, seasonal.ROBUST]  # The estimates whose recent error the network is told.
 SEASON_MIXED = seasonal.ESTIMATES + seasonal.OF_VALUE + 1
-MIXED = 2 * SEASON_MIXED + 4 + 2 * SPANS + 4
+MIXED = 2 * SEASON_MIXED + 4 + 2 * SPANS + 5
 FEATURES = MIXED + 9 + 4 + 3 + (len(LAGS) + SEASONAL_LAGS + 6 + 2 * len(JUDGED)) + 4
 
 
@@ -70,7 +70,12 @@ def features(window: Window, layout: Layout, peers: Peers, codes: np.ndarray) ->
     # Peers lend their last move, their trend and their distance from the usual level, each in units of their own.
     lent = tf.concat([tf.gather(lines, [0, 4 + SPANS + 1]) / unit, lines[6:8] / reach, past[:3] / unit], 0)
     moves, distances, traces = tf.split(peers.shocks.of(lent), [2, 2, 3])
-    mixed, informing, errors = [lines, moves * unit, distances * reach - lines[6:8]], [past, traces * unit], []
+    # A series that has gone silent is told how far its peers have moved since its last reading.
+    silent = tf.nn.relu(1 - tf.matmul(np.triu(np.ones((steps, shown), np.float32)), weight[-shown:]))
+    traces *= unit
+    counted = np.arange(steps) >= shown - WINDOWS[0]  # The same rows whatever the window, which members may differ in.
+    missed = tf.matmul(np.ones((steps, steps), np.float32) * counted, traces[1:2] * silent)
+    mixed, informing, errors = [lines, moves * unit, distances * reach - lines[6:8], missed], [past, traces], []
     informing.append(tf.matmul(_between_lags(ahead), long_run.changes[: len(LAGS)])[None])
     for season in seasons:
         misses, estimates = values - season.estimates[:, :recent], season.estimates[:, -steps:]

@@ -16,7 +16,7 @@ log = logging.getLogger("fc_trainer")
 
 @click.command(context_settings=SETTINGS | {"show_default": True})
 @click.option("--out", type=Path, default="models/gru-prior.npz", help="Where the weights go.")
-@click.option("--rounds", type=click.IntRange(1), default=80, help="Each takes about ten seconds on two cores.")
+@click.option("--rounds", type=click.IntRange(1), default=130, help="Each takes about five seconds on two cores.")
 @click.option("--drills", type=click.IntRange(0), default=20, help="Last rounds, with turns, shifts and twins.")
 @click.option("--draws", type=click.IntRange(1), default=12, help="Fresh batches of 384 series in each round.")
 @click.option("--seed", type=click.IntRange(0), default=0)

@@ -28,8 +28,8 @@ def with_drills(dice: Dice, series: np.ndarray, period: int) -> np.ndarray:
     return np.where(kinds[-1], course, series)
 
 
-def with_silences(rng: np.random.Generator, history: np.ndarray) -> np.ndarray:
-    """Some series miss their last rows, which their peers have."""
+def with_silences(rng: np.random.Generator, history: np.ndarray, share: float) -> np.ndarray:
+    """This share of the series miss their last rows, which their peers have."""
     rows, count = history.shape
-    silent = (rng.random(count) < 0.1) * rng.integers(1, min(20, rows // 2), count)
+    silent = (rng.random(count) < share) * rng.integers(1, min(20, rows // 2), count)
     return np.where(np.arange(rows)[::-1, None] < silent, np.nan, history)

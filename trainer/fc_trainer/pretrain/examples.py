@@ -57,8 +57,7 @@ def draw(rng: np.random.Generator, *, drills: bool = False) -> Examples:
     series = generate(dice, starts[-1] + rows + block, period)
     series = with_drills(dice, series, period) if drills else series
     windows = np.concatenate([series[start : start + rows + block] for start in starts], 1)
-    history = damage(rng, windows[:rows])
-    history = with_silences(rng, history) if drills else history
+    history = with_silences(rng, damage(rng, windows[:rows]), 0.1 if drills else 0.04)
     history = np.pad(history, ((layout.context - rows, 0), (0, 0)), constant_values=np.nan)
     spread = np.ptp(np.quantile(windows[:rows][-200:], [0.03, 0.97], axis=0), axis=0)
     window = clean(tf.constant(history), seasons=layout.seasons, level=windows[0], spread=spread)
