@@ -22,17 +22,21 @@ TENFOLD = {"Rows x10": ("10x100000", "10x1000000"), "Series x10": ("100x1000", "
 
 def measure(size: str, folder: Path) -> dict[str, Cost]:
     data, model, in_python = folder / "data.csv", folder / "model.onnx", [sys.executable, HERE / "paths_in_python.py"]
-    cost_of(*in_python, "write", folder, *size.split("x"))
+    series, rows = map(int, size.split("x"))
+    # The seasons set the context, and so the cost. They are named, so that two sizes differ in size alone.
+    freq, seasons = ("MS", "12") if rows < 300 else ("D", "7,364") if rows < 5000 else ("h", "24,168")
+    cost_of(*in_python, "write", folder, series, rows, freq, seasons)
+    training = ["fc-train", data, "--horizon", 12, "--season", seasons, "--trials", 4, "--out", model, "--quiet"]
     predict = ["fc-predict", model, data, "--quiet"]
     costs = {
-        "fc-train, 4 trials": cost_of("fc-train", data, "--horizon", 12, "--trials", 4, "--out", model, "--quiet"),
+        "fc-train, 4 trials": cost_of(*training),
         "fc-predict": cost_of(*predict),
         "--plot": cost_of(*predict, "--plot", folder / "plot.png"),
         "--backtest 20": cost_of(*predict, "--backtest", 20),
         "--stream, 50 rows": cost_of(*predict, "--stream", stdin=folder / "live.csv"),
         "--anomalies, 60 rows": cost_of("fc-predict", model, folder / "last.csv", "--quiet", "--anomalies"),
     }
-    programs = [[*in_python, "training", folder], [*in_python, "forecasting", folder]]
+    programs = [[*in_python, "training", folder, seasons], [*in_python, "forecasting", folder]]
     if JARS.exists():
         programs.append(["java", "-cp", f"{JARS}/*", HERE / "Paths.java", folder])
     for program in programs:

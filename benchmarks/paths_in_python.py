@@ -14,12 +14,12 @@ import numpy as np
 BATCH, LIVE_ROWS, HORIZON = 16, 50, 12
 
 
-def write(folder: Path, series: str, rows: str) -> None:
-    """Noisy seasonal series that wander together, with 2% of gaps: monthly, daily or hourly as their length suits."""
+def write(folder: Path, series: str, rows: str, freq: str, seasons: str) -> None:
+    """Noisy seasonal series that wander together, with 2% of gaps."""
     import pandas as pd
 
     count, width, rng = int(rows) + LIVE_ROWS, int(series), np.random.default_rng(0)
-    freq, season = ("MS", 12) if count < 300 else ("D", 7) if count < 5000 else ("h", 24)
+    season = int(seasons.partition(",")[0])
     waves = 10 * np.sin(2 * np.pi * np.arange(count)[:, None] / season + rng.uniform(0, 6, width))
     wander = 0.2 * rng.standard_normal((count, 3)).cumsum(0) @ rng.random((3, width))
     values = 500 + waves + wander + rng.standard_normal((count, width))
@@ -45,7 +45,7 @@ def timed(name: str, call: Callable[[], Any], seconds: float = 0) -> Any:
     return result
 
 
-def training(folder: Path) -> None:
+def training(folder: Path, seasons: str) -> None:
     from fc_trainer import train
     from fc_trainer.devices import start_tensorflow
 
@@ -54,7 +54,7 @@ def training(folder: Path) -> None:
     from fc_trainer.report import write_report
 
     with mock.patch.object(package, "package", wraps=package.package) as export:
-        model = timed("Python: train, no trials", lambda: train(folder / "data.csv", HORIZON, trials=0))
+        model = timed("Python: train, no trials", lambda: train(folder / "data.csv", HORIZON, season=seasons, trials=0))
     timed("Python: the export in that", lambda: package.package(*export.call_args.args))
     timed("Python: report", lambda: write_report(model, folder / "report.html"))
 
@@ -80,9 +80,8 @@ def forecasting(folder: Path) -> None:
     timed("Python: DataFrame", lambda: model.predict(frame), 1)
     batch = feed["history"].repeat(BATCH, 0)
     timed(f"Python: {BATCH} arrays", lambda: model.predict(batch), 1)
-    timed(f"Bare ONNX, batch of {BATCH}", lambda: model._session.run(None, feed | {"history": batch}), 1)
 
 
 if __name__ == "__main__":
-    part, place, *sizes = sys.argv[1:]
-    {"write": write, "training": training, "forecasting": forecasting}[part](Path(place), *sizes)
+    part, place, *arguments = sys.argv[1:]
+    {"write": write, "training": training, "forecasting": forecasting}[part](Path(place), *arguments)

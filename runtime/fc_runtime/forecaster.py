@@ -10,10 +10,18 @@ from fc_runtime.card import Card, check_horizon
 from fc_runtime.errors import InputError
 from fc_runtime.model_file import read_model
 from fc_runtime.quantiles import at_levels
-from fc_runtime.session import open_session
+from fc_runtime.session import CUDA, open_session
 
 if TYPE_CHECKING:
     import pandas as pd
+
+LARGEST_BATCH = 32  # Beyond this a window costs no less.
+BATCH_CELLS = 35_000  # About what stays in the processor's cache on its way through the graph.
+
+
+def batch_size(card: Card, horizon: int) -> int:
+    cells = max(card.context, horizon * len(card.levels)) * len(card.columns)
+    return max(1, min(LARGEST_BATCH, BATCH_CELLS // cells))
 
 
 class Outputs(NamedTuple):
@@ -61,8 +69,15 @@ class Forecaster:
             feed["future"] = future.reshape(len(batch), horizon, -1)
         elif future is not None:
             raise InputError("This model has no known covariates, so it has no use for `future`.")
-        outputs = self._session.run(Outputs._fields, feed)
-        return Outputs(*outputs) if history.ndim == 3 else Outputs(*[output[0] for output in outputs])
+        if history.ndim == 2:
+            return Outputs(*[output[0] for output in self._session.run(Outputs._fields, feed)])
+        # The graph needs about fifty times its input's memory, so a CPU takes a large batch in pieces.
+        size = len(batch) if CUDA in self._session.get_providers() else batch_size(self.card, horizon)
+        pieces = []
+        for start in range(0, len(batch), size):
+            piece = {name: each[start : start + size] for name, each in feed.items()} | {"horizon": feed["horizon"]}
+            pieces.append(self._session.run(Outputs._fields, piece))
+        return Outputs(*map(np.concatenate, zip(*pieces, strict=True)))
 
     @overload
     def predict(

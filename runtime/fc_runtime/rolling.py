@@ -5,15 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fc_runtime.card import Card
-from fc_runtime.forecaster import Forecaster, Outputs
-
-LARGEST_BATCH = 32  # Beyond this a window costs no less.
-BATCH_CELLS = 35_000  # About what stays in the processor's cache on its way through the graph.
-
-
-def batch_size(card: Card, horizon: int) -> int:
-    cells = max(card.context, horizon * len(card.levels)) * len(card.columns)
-    return max(1, min(LARGEST_BATCH, BATCH_CELLS // cells))
+from fc_runtime.forecaster import Forecaster, Outputs, batch_size
 
 
 def positions(card: Card, names: Sequence[str]) -> np.ndarray:

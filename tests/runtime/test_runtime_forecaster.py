@@ -36,6 +36,14 @@ def test_bare_batch_longer_than_the_context_gives_the_printed_numbers(promotions
         np.testing.assert_allclose(result["forecast"], expected[:, 0], rtol=1e-5)
 
 
+def test_a_large_batch_is_answered_as_its_windows_are_one_by_one(promotions):
+    model, values = Forecaster.load(promotions.model), promotions.frame.iloc[:, 1:].to_numpy()
+    history, future = (np.stack([values[at + a : at + b] for at in range(70)]) for a, b in ((0, 300), (300, 307)))
+    singly = [model.run(rows, future=ahead[:, :1]) for rows, ahead in zip(history, future, strict=True)]
+    for together, apart in zip(model.run(history, future=future[..., :1]), zip(*singly, strict=True), strict=True):
+        np.testing.assert_allclose(together, apart, atol=1e-3)
+
+
 def test_arrays_give_arrays(monthly):
     model, values = Forecaster.load(monthly.model), monthly.frame.iloc[:, 1:].to_numpy()
     forecast, quantiles, _ = bare(monthly.model, np.stack([values[:60], values[60:120]]), 5)

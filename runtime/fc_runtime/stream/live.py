@@ -12,9 +12,9 @@ import pandas as pd
 from fc_runtime.card import check_horizon
 from fc_runtime.detector import SPAN, Detector, has_enough
 from fc_runtime.errors import InputError
-from fc_runtime.forecaster import Forecaster
+from fc_runtime.forecaster import Forecaster, batch_size
 from fc_runtime.frames import chosen_levels, named_results, read_history, reading_options, split_ahead
-from fc_runtime.rolling import batch_size, positions
+from fc_runtime.rolling import positions
 from fc_runtime.stream.requests import Request, Requests
 from fc_runtime.stream.rows import Row, RowReader
 from fc_runtime.stream.staleness import Staleness

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fc_runtime.forecaster import Forecaster, Outputs
-from fc_runtime.rolling import batch_size, positions
+from fc_runtime.forecaster import Forecaster, Outputs, batch_size
+from fc_runtime.rolling import positions
 from fc_runtime.stream.window import Window
 
 

@@ -9,6 +9,8 @@ import ai.onnxruntime.OrtSession;
 import java.io.IOException;
 import java.nio.DoubleBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +25,7 @@ import java.util.stream.IntStream;
  */
 public final class Forecaster implements AutoCloseable {
     public static final int LONGEST_HORIZON = 10_000;
+    private static final int BATCH_CELLS = 35_000;
 
     private final OrtEnvironment environment;
     private final OrtSession session;
@@ -121,6 +124,19 @@ public final class Forecaster implements AutoCloseable {
                 "The horizon must be from 1 to %d, not %d.",
                 LONGEST_HORIZON,
                 horizon);
+        rows(histories, "history");
+        // The graph needs about fifty times its input's memory, so a large batch goes in pieces.
+        int size = (int) Math.max(1, BATCH_CELLS / ((long) card.context() * card.columns().size()));
+        List<Forecast> forecasts = new ArrayList<>();
+        for (int start = 0; start < histories.length; start += size) {
+            int end = Math.min(start + size, histories.length);
+            double[][][] coming = futures == null ? null : Arrays.copyOfRange(futures, start, end);
+            forecasts.addAll(runPiece(Arrays.copyOfRange(histories, start, end), horizon, coming));
+        }
+        return List.copyOf(forecasts);
+    }
+
+    private List<Forecast> runPiece(double[][][] histories, int horizon, double[][][] futures) {
         Map<String, OnnxTensor> inputs = new HashMap<>();
         try {
             inputs.put("history", lastRows(histories, card.context(), "history", card.columns()));

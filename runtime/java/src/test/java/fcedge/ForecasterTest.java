@@ -88,6 +88,16 @@ class ForecasterTest {
     }
 
     @Test
+    void aLargeBatchKeepsItsOrder() {
+        double[][][] histories = IntStream.range(0, 200)
+                .mapToObj(item -> new double[][] {{item, 0, 0}})
+                .toArray(double[][][]::new);
+        List<Forecast> forecasts = plain.predictBatch(histories, 1);
+        assertEquals(histories.length, forecasts.size());
+        IntStream.range(0, 200).forEach(item -> assertEquals(item, forecasts.get(item).baseline()[0][0], 1e-9));
+    }
+
+    @Test
     void theHorizonDefaultsToTheTrainedOne() {
         assertEquals(plain.card().horizon(), plain.predict(new double[4][3]).median().length);
     }
