@@ -129,7 +129,7 @@ def test_a_refit_keeps_the_settings_and_learns_the_newer_rows(monthly, whole, tm
 
 
 def test_rounds_grow_with_a_long_search_and_a_set_count_ignores_the_workers():
-    counted, timed = (Space(Settings(**options), 100, 100) for options in ({"trials": 999}, {"time_limit": 999}))
+    counted, timed = (Space(Settings(**options), 100, 100, 3) for options in ({"trials": 999}, {"time_limit": 999}))
     for workers in (1, 64):
         assert [counted.round_size(done, workers) for done in (0, 12, 16, 100, 900)] == [4, 4, 8, 48, 128]
     assert [timed.round_size(900, workers) for workers in (1, 2, 8, 64, 500)] == [4, 4, 16, 128, 128]
@@ -150,8 +150,17 @@ def test_a_searched_window_is_trained_resumed_exported_and_refitted(monthly, tmp
         assert model.card.validation["mase"] < model.card.validation["seasonal_naive_mase"]
 
 
+@pytest.mark.parametrize(
+    ("series", "groupings"),
+    [(1, "shared"), (8, "joint kmeans optics separate shared som"), (30, "joint shared"), (997, "shared")],
+)
+def test_a_long_search_tries_the_groupings_that_suit_the_size(series, groupings):
+    space, study = Space(Settings(time_limit=600), 100, 100, series), optuna.create_study(sampler=RandomSampler(0))
+    assert sorted({space.suggest(study.ask()).grouping for _ in range(100)}) == groupings.split()
+
+
 def test_networks_from_scratch_try_every_window():
-    space, study = Space(Settings(family="lstm"), 100, 100), optuna.create_study(sampler=RandomSampler(0))
+    space, study = Space(Settings(family="lstm"), 100, 100, 3), optuna.create_study(sampler=RandomSampler(0))
     windows = [space.suggest(study.ask()).window for _ in range(30)]
     assert (set(windows[:4]), set(windows[4:])) == ({16}, {16, 32, 48})
 

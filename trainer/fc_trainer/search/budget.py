@@ -9,6 +9,8 @@ from collections.abc import Iterator
 
 log = logging.getLogger("fc_trainer")
 
+MARGIN = 0.03  # Of the limit, for what no estimate foresees.
+
 
 class Budget:
     def __init__(self, seconds: float, started: float) -> None:
@@ -26,7 +28,7 @@ class Budget:
 
     def reserve_for_export(self) -> None:
         """Converting a graph is Python work like the imports just done, so they tell how long it will take."""
-        self.reserved += min(max(0.5 * self.elapsed, 2.5), 5.0)
+        self.reserved += min(max(0.5 * self.elapsed, 2.5), 5.0) + min(MARGIN * self.seconds, 5.0)
 
     def spent(self) -> bool:
         return self.left == 0

@@ -175,8 +175,8 @@ class Search:
         lesson.bank  # noqa: B018
         if plans:
             return self.trials.run(plans, 0, SEARCH_SHARE * budget.left, prune=False)
-        origins = self.validation.origins_before
-        space = Space(settings, origins, min(size, origins * len(problem.modelled)))
+        origins, series = self.validation.origins_before, len(problem.modelled)
+        space = Space(settings, origins, min(size, origins * series), series)
         done = self.trials.search(space, trial_count(settings), SEARCH_SHARE * budget.left, self.journal)
         for each in done:
             if isinstance(each.member, Networks) and not each.forecast.size:

@@ -8,10 +8,20 @@ import optuna
 
 from fc_trainer.pipeline.layout import WINDOWS
 from fc_trainer.search.fit import BATCH
-from fc_trainer.settings import CHOICES, DEFAULT_SECONDS, NETWORK_FAMILIES, Settings
+from fc_trainer.settings import DEFAULT_SECONDS, NETWORK_FAMILIES, Settings
 
 ROUND, LARGEST_ROUND = 4, 128
 WIDEN_AFTER = 12  # The trials that go to the prior, and one to a GRU from scratch, before other networks are tried.
+
+# The numbers of series for which a search tries each grouping by itself. With more, the file would not fit in 1 MB.
+SUITED = {
+    "shared": (1, math.inf),
+    "joint": (2, 40),
+    "separate": (2, 10),
+    "kmeans": (4, 20),
+    "optics": (4, 20),
+    "som": (4, 20),
+}
 
 
 @dataclass(frozen=True)
@@ -45,8 +55,9 @@ def searches_window(settings: Settings, number: int) -> bool:
 class Space:
     """Rates and steps are searched as multiples of what suits the amount of data."""
 
-    def __init__(self, settings: Settings, origins: int, examples: int) -> None:
+    def __init__(self, settings: Settings, origins: int, examples: int, series: int) -> None:
         self.settings, self.examples = settings, examples
+        self.groupings = [name for name, (fewest, most) in SUITED.items() if fewest <= series <= most]
         self.rate = min(max(2e-6 * origins, 1e-4), 1.2e-3)
 
     def openings(self) -> list[dict[str, Any]]:
@@ -77,7 +88,7 @@ class Space:
             families = settings.networks or (NETWORK_FAMILIES if wide else ())
             family = trial.suggest_categorical("family", families) if families else "gru"
             grouping = settings.grouping or (
-                trial.suggest_categorical("grouping", CHOICES["grouping"]) if wide else "shared"
+                trial.suggest_categorical("grouping", self.groupings) if wide else "shared"
             )
             units = 64 if grouping == "shared" and family == "gru" else 32 if grouping != "separate" else 16
             units = units * trial.suggest_categorical("width", [2, 1, 3]) // 2 if wide else units
