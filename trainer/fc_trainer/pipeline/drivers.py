@@ -44,8 +44,7 @@ def seasonal_gains(rows: tf.Tensor, seen: tf.Tensor, period: int, shapes: tuple[
     by_cycle = [rows.shape[0] // period, period, -1, len(shapes)]
     sums, counts = (tf.reduce_sum(tf.reshape(each, by_cycle), 0) for each in (tf.abs(rows) * seen, seen))
     mean = tf.reduce_sum(sums, 0) / tf.maximum(tf.reduce_sum(counts, 0), 1.0)
-    share = (sums + 1e-3 * mean) / tf.maximum(
-        (counts + 1e-3) * mean, TINY
-    )  # A phase with no reading is an average one.
+    # A phase with no reading is an average one.
+    share = (sums + 1e-3 * mean) / tf.maximum((counts + 1e-3) * mean, TINY)
     factor, least, most = np.array([SHAPES[shape] for shape in shapes]).T
     return tf.minimum(tf.maximum(share * factor, least), most)

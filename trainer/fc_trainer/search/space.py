@@ -48,8 +48,8 @@ def trial_count(settings: Settings) -> int:
 
 
 def searches_window(settings: Settings, number: int) -> bool:
-    """Whether a network from scratch may read more rows in this trial. Each window is one more program to compile."""
-    return number >= (WIDEN_AFTER if settings.uses_prior else ROUND)
+    """Whether a network from scratch may read more rows in this trial. Each window costs memory and compiling."""
+    return number >= (4 * WIDEN_AFTER if settings.uses_prior else ROUND)
 
 
 class Space:
