@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fc_runtime.card import FORMAT, LEVELS, Card
-from fc_runtime.metrics import covered, quantile_loss
+from fc_runtime.metrics import covered, mean_over, quantile_loss
 from fc_runtime.tables import format_times
 from fc_runtime.version import __version__
 from fc_trainer.export.convert import convert
@@ -18,6 +18,8 @@ from fc_trainer.problem import Problem
 from fc_trainer.search.run import Outcome
 from fc_trainer.settings import Settings
 from fc_trainer.trained import Findings, Trained
+
+DOUBTED_WINDOWS = 10
 
 
 def package(problem: Problem, settings: Settings, outcome: Outcome) -> Trained:
@@ -80,9 +82,14 @@ def _scores(problem: Problem, outcome: Outcome) -> dict[str, Any]:
     inside = covered(actual, quantiles[..., 2], quantiles[..., 10])[..., problem.targets]
     misses = np.abs(outcome.forecasts["model"] - actual)
 
-    def for_each_series(losses: np.ndarray) -> list[float | None]:
-        errors = (validation.by_series(losses) * validation.scale)[problem.targets]
+    def for_each_series(scaled: np.ndarray) -> list[float | None]:
+        errors = (scaled * validation.scale)[problem.targets]
         return [float(f"{error:.5g}") if np.isfinite(error) else None for error in errors]
+
+    # Wide data has as few as two windows. A series' own first steps then say less than its other steps do.
+    overall, first = validation.by_series(misses), validation.by_series(misses[:1])
+    expected = overall * mean_over(first) / max(float(mean_over(overall)), 1e-300)
+    trust = (seen := np.isfinite(misses[0]).sum(0)) / (seen + DOUBTED_WINDOWS)
 
     return {
         "rows": len(problem.values) - validation.cutoff,
@@ -92,8 +99,8 @@ def _scores(problem: Problem, outcome: Outcome) -> dict[str, Any]:
         "seasonal_naive_mase": _finite(validation.score(outcome.forecasts["seasonal-naive"])),
         "quantile_loss": _finite(validation.mean(quantile_loss(actual, quantiles[..., 2:11], LEVELS[2:11]))),
         "coverage_80": _finite(np.nanmean(inside)),
-        "mae": for_each_series(misses),
-        "first_step_mae": for_each_series(misses[:1]),
+        "mae": for_each_series(overall),
+        "first_step_mae": for_each_series(expected + trust * np.nan_to_num(first - expected)),
     }
 
 
