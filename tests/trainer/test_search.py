@@ -91,12 +91,14 @@ def test_ctrl_c_exports_the_best_so_far(monthly, tmp_path, monkeypatch):
     assert signal.getsignal(signal.SIGINT) is handler
 
 
-def test_a_cluster_gives_the_same_leaderboard_though_a_worker_is_killed(monthly, whole, monkeypatch):
+@pytest.mark.parametrize("victims", [1, 2])
+def test_a_cluster_gives_the_same_leaderboard_though_workers_are_killed(monthly, whole, monkeypatch, victims):
     settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(**settings, scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"}) as cluster:
-        victim = cluster.workers[0].pid
-        with after_the_first_round(monkeypatch, lambda: os.kill(victim, signal.SIGKILL)):
+        pids = [worker.pid for worker in cluster.workers.values()][:victims]
+        with after_the_first_round(monkeypatch, lambda: [os.kill(pid, signal.SIGKILL) for pid in pids]):
             remote = train(monthly.data, scheduler=cluster.scheduler_address, **OPTIONS)
+        assert not [name for name in cluster.scheduler.worker_plugins if "fc-edge" in name]
     pd.testing.assert_frame_equal(scores(remote), scores(whole), rtol=1e-4)
 
 

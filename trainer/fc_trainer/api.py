@@ -4,7 +4,7 @@ import contextlib
 import importlib.util
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +18,7 @@ from fc_trainer.settings import Settings, as_tuple
 
 if TYPE_CHECKING:
     from fc_trainer.problem import Problem
+    from fc_trainer.search.cluster import Cluster
     from fc_trainer.trained import Trained
 
 log = logging.getLogger("fc_trainer")
@@ -67,8 +68,8 @@ def train(
     problem = _read(data, horizon, options, earlier, {"targets": targets, "known": known, "past": past})
 
     journal = None if out is None else Path(out).with_name(f"{Path(out).name}.checkpoint.npz")
-    with _cluster(settings.scheduler) as client:
-        trained = _search(problem, settings, started, journal, earlier, client)
+    with _cluster(settings) as cluster:
+        trained = _search(problem, settings, started, journal, earlier, cluster)
     if out is not None and journal is not None:
         trained.save(out)
         journal.unlink(missing_ok=True)
@@ -104,41 +105,38 @@ def _read(data: Any, horizon: int, reading: dict[str, Any], earlier: Card | None
 
 
 def _search(
-    problem: "Problem", settings: Settings, started: float, journal: Path | None, earlier: Card | None, client: Any
+    problem: "Problem",
+    settings: Settings,
+    started: float,
+    journal: Path | None,
+    earlier: Card | None,
+    cluster: "Cluster | None",
 ) -> "Trained":
     from fc_trainer.search.budget import Budget
 
     budget = Budget(settings.seconds, started)
     with budget.ending_on_ctrl_c():
-        device = start_tensorflow(settings.device if client is None else "cpu", log.warning)
+        device = start_tensorflow(settings.device if cluster is None else "cpu", log.warning)
         from threadpoolctl import threadpool_limits
 
         from fc_trainer.export.package import package
-        from fc_trainer.search.execution import prepare_cluster
         from fc_trainer.search.journal import Journal
         from fc_trainer.search.recipe import Recipe
         from fc_trainer.search.run import Search
 
         budget.reserve_for_export()
-        stack = device == "cuda" if client is None else prepare_cluster(client, settings.device)
+        stack = device == "cuda" if cluster is None else cluster.start()
         recipe = None if earlier is None else Recipe.from_dict(earlier.training["recipe"])
         with threadpool_limits(1):
             search = Search(problem, settings, budget, Journal(journal, problem, settings), recipe)
-            return package(problem, settings, search.run(stack=stack, client=client))
+            return package(problem, settings, search.run(stack=stack, cluster=cluster))
 
 
-@contextlib.contextmanager
-def _cluster(address: str | None) -> Iterator[Any]:
-    if address is None:
-        yield None
-        return
+def _cluster(settings: Settings) -> "contextlib.AbstractContextManager[Cluster | None]":
+    if settings.scheduler is None:
+        return contextlib.nullcontext()
     try:
-        from distributed import Client
-
-        client = Client(address, timeout=10, set_as_default=False)
+        from fc_trainer.search.cluster import Cluster
     except ImportError as error:
         raise InputError('--scheduler needs an extra: pip install "fc-edge[cluster]".') from error
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
-    with client:
-        yield client
+    return contextlib.closing(Cluster(settings.scheduler, settings.device))

@@ -4,17 +4,19 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tensorflow as tf
 
-from fc_runtime.errors import InputError
-from fc_trainer.devices import cores, in_parallel, start_tensorflow
+from fc_trainer.devices import cores, in_parallel
 from fc_trainer.pipeline.view import View
 from fc_trainer.problem import Problem
 from fc_trainer.search.bank import Bank, fill_bank
 from fc_trainer.search.budget import Budget
 from fc_trainer.search.fit import Run, advance
+
+if TYPE_CHECKING:
+    from fc_trainer.search.cluster import Cluster
 
 _filling = threading.Lock()
 
@@ -53,24 +55,22 @@ def work(
 class Workers:
     """`train` returns the runs in their order, advanced. The result does not depend on how many workers there are."""
 
-    def __init__(self, lesson: Lesson, budget: Budget, *, stack: bool, client: Any = None) -> None:
-        self.lesson, self.budget, self.stack, self.client = lesson, budget, stack, client
+    def __init__(self, lesson: Lesson, budget: Budget, *, stack: bool, cluster: "Cluster | None" = None) -> None:
+        self.lesson, self.budget, self.stack, self.cluster = lesson, budget, stack, cluster
         self.count = cores()
-        if client is not None:
-            self.count = sum(client.nthreads().values())
-            self._sent = client.scatter(lesson, broadcast=True, hash=False)
+        if cluster is not None:
+            self.count = max(cluster.threads(), 1)
+            cluster.share(lesson)
 
     def train(self, runs: Sequence[Run], until: float) -> list[Run]:
         jobs: dict[object, list[int]] = defaultdict(list)
         for index, run in enumerate(runs):
             jobs[run.shape if self.stack else index].append(index)
         stacks = [[runs[index] for index in job] for job in jobs.values()]
-        if self.client is None:
+        if self.cluster is None:
             done = in_parallel(lambda each: work(self.lesson, each, until, 0, self.budget.spent), stacks)
         else:
-            done = self.client.gather(
-                [self.client.submit(work, self._sent, each, until, self.budget.left, pure=False) for each in stacks]
-            )
+            done = self.cluster.map(work, stacks, until, self.budget.left)
         by_index = {
             index: run
             for job, stack in zip(jobs.values(), done, strict=True)
@@ -81,10 +81,3 @@ class Workers:
     def waves(self, runs: int) -> float:
         """How many turns it takes for so many runs."""
         return 1 if self.stack else -(-runs // self.count)
-
-
-def prepare_cluster(client: Any, device: str) -> bool:
-    """Start TensorFlow on every worker, and say whether they all have a GPU."""
-    if not client.nthreads():
-        raise InputError("The Dask scheduler has no workers. Start some with: dask worker ADDRESS")
-    return set(client.run(start_tensorflow, device).values()) == {"cuda"}

@@ -4,7 +4,7 @@ import functools
 import logging
 import time
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import tensorflow as tf
@@ -31,6 +31,9 @@ from fc_trainer.search.trials import Trials
 from fc_trainer.search.validation import Validation
 from fc_trainer.search.views import level_and_spread
 from fc_trainer.settings import DEFAULT_SECONDS, LINEAR_FAMILIES, Settings
+
+if TYPE_CHECKING:
+    from fc_trainer.search.cluster import Cluster
 
 log = logging.getLogger("fc_trainer")
 SEARCH_SHARE = 0.75  # Of the time for training. The rest refits the winners.
@@ -75,7 +78,7 @@ class Search:
         self.trials: Trials | None = None
         self.linear_seconds = np.inf
 
-    def run(self, *, stack: bool, client: Any = None) -> Outcome:
+    def run(self, *, stack: bool, cluster: "Cluster | None" = None) -> Outcome:
         validation = self.validation
         candidates = self._linear_candidates()
         var, naive = candidates[:2]
@@ -86,7 +89,7 @@ class Search:
                 Candidate("gru, pre-trained", "gru", prior, self.untuned, score, parameters=prior.parameters)
             )
         log.info("%3.0f s  Seasonal naive has MASE %.3f and VAR %.3f", self.budget.elapsed, naive.score, var.score)
-        candidates += self._network_candidates(stack, client)
+        candidates += self._network_candidates(stack, cluster)
         ensemble = choose_ensemble(validation, candidates, self.settings, self.recipe, self.view.layout.context)
 
         median, offsets = ensemble.forecast(self.windows)
@@ -154,7 +157,7 @@ class Search:
             budget.reserved += seconds * (family != "seasonal-naive")
         return candidates
 
-    def _network_candidates(self, stack: bool, client: Any) -> list[Candidate]:
+    def _network_candidates(self, stack: bool, cluster: "Cluster | None") -> list[Candidate]:
         settings, budget, problem = self.settings, self.budget, self.problem
         if settings.preset == "paper":
             grid = designs(settings.family or ("gru", "lstm"), settings.seed)[: settings.trials or None]
@@ -166,7 +169,7 @@ class Search:
             return []
         size = int(min(MOST_EXAMPLES, EXAMPLES_A_SECOND * max(settings.seconds - 10, 5)))
         lesson = Lesson(problem, self.view, self.validation.cutoff, size)
-        workers = Workers(lesson, budget, stack=stack, client=client)
+        workers = Workers(lesson, budget, stack=stack, cluster=cluster)
         sample = functools.cache(lambda: take_sample(problem, self.view, self.validation.cutoff))
         groups_of = functools.cache(
             lambda grouping: find_groups(grouping, sample(), settings.seed) if grouping != "shared" else None
