@@ -33,13 +33,16 @@ def find_covariates(problem: Problem, view: View, end: int) -> Effects | None:
     fits: list[tuple[str, list[Term]]] = []
     for series, target in enumerate(_without_season(values[:, view.modelled], view).T):
         own = [source for source in view.known_of[series] if source < len(view.known)]
+        if not own:
+            fits.append(("flat", []))
+            continue
         candidates = [(source, lag, 4.0 if lag else 2.0) for source in own for lag in lags]
         tried = {
             shape: _select(target, known, candidates, view, MOST_COVARIATE_TERMS, gains[shape][:, series, None])
-            for shape in (shapes if problem.never_negative[series] else ["flat"]) * bool(own)
+            for shape in (shapes if problem.never_negative[series] else ["flat"])
         }
-        best = min(tried, key=lambda shape: tried[shape][1] * (0.99 if shape == "flat" else 1), default="flat")
-        fits.append((best, tried[best][0] if own else []))
+        best = min(tried, key=lambda shape: tried[shape][1] * (0.99 if shape == "flat" else 1))
+        fits.append((best, tried[best][0]))
     chosen, effects = tuple(shape for shape, _ in fits), _effects([terms for _, terms in fits])
     return replace(effects, shapes=chosen) if effects and set(chosen) != {"flat"} else effects
 

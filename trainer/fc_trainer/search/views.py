@@ -18,10 +18,8 @@ RECENT_ROWS = 20_000
 
 def level_and_spread(problem: Problem, layout: Layout, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Of each modelled column, from the first `rows` rows. A series that starts later lends its own first rows."""
-    modelled, level = (
-        problem.values[max(0, rows - RECENT_ROWS) : rows, problem.modelled],
-        np.empty(len(problem.modelled)),
-    )
+    modelled = problem.values[max(0, rows - RECENT_ROWS) : rows, problem.modelled]
+    level = np.empty(len(problem.modelled))
     for index, column in enumerate(modelled.T):
         readings = column[np.isfinite(column)][-layout.context :]
         if not len(readings):
