@@ -46,9 +46,9 @@ def clean(raw, seasons, level, spread):
     runs = [[row - 2, row - 1, row] for row in range(2, len(raw))]
     runs += [[row - period, row] for period in seasons for row in range(period, len(raw))]
     if runs := [raw[run] for run in runs if seen[run].all()]:
-        low, high = sorted([min(run.max() for run in runs), max(run.min() for run in runs)])
-        margin = 4 * max(high - low, spread)
-        seen &= (raw >= low - margin) & (raw <= high + margin)
+        low, high = min(run.max() for run in runs), max(run.min() for run in runs)
+        above, below = max(high, level, abs(high - low), spread), max(-low, -level, abs(high - low), spread)
+        seen &= (raw >= -8 * below) & (raw <= 8 * above) if above or below else abs(raw) <= 960
     centre, scale = (raw[seen].mean(), raw[seen].std() * (np.ptp(raw[seen]) > 0)) if seen.any() else (level, 0)
     values, profile = np.where(seen, raw - centre, 0) / (scale or np.inf), 0
     if seasons:
@@ -354,7 +354,8 @@ def forecast(model, history, horizon, future=None, time=None):
         votes = closed[:context] * np.where(rows == 0, -1, abs(rows) > 0) * 0.9 ** np.arange(context)[::-1, None]
         closed &= active & (votes.sum(0) < 1)
         rest = np.where(closed[:context], np.nan, box_cox(rows, effects.power, effects.size) - effect[:context])
-        rows, level = np.where(active, rest, rows), np.where(active, effects.level, level)
+        rows = np.where(np.transpose([window.weight for window in plain]) < 1, np.nan, np.where(active, rest, rows))
+        level = np.where(active, effects.level, level)
         spread = np.where(active, effects.spread, spread)
         windows = cleaned(rows)
     if leaders:

@@ -9,7 +9,8 @@ from fc_trainer.pipeline.smoothing import moving_average, repeated, seasonal_pro
 from fc_trainer.problem import LARGEST
 
 TINY = 1e-300  # Guards a division by way of a maximum: ONNX Runtime drops the addition of so small a number.
-FENCE = 4.0  # In established ranges. Real peaks seldom pass it, and a sensor's error codes do.
+FENCE = 8.0  # Times a series' size. Real peaks and jumps seldom pass it, and a sensor's error codes do.
+UNKNOWN_SIZE = 120.0  # Of a series that has only ever been zero. It puts the fence just inside the code 999.
 FILLED_WEIGHT = 0.003  # Next to nothing beside a reading, yet a mean over gaps alone is still defined.
 LONG = 300  # From so many rows it pays to ask whether there is any gap to fill.
 
@@ -40,7 +41,7 @@ def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread:
 
     `level` stands in for a series with no reading, and `spread` is its usual range.
     """
-    seen = plausible(raw, seasons=seasons, spread=spread)
+    seen = plausible(raw, seasons=seasons, level=level, spread=spread)
     mask = tf.cast(seen, tf.float64)
     count = tf.reduce_sum(mask, 0)
     divisor = tf.maximum(count, 1.0)
@@ -61,20 +62,22 @@ def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread:
     return Window(filled, tf.maximum(mask, FILLED_WEIGHT), origin + mean, scale, count, lowest)
 
 
-def plausible(raw: tf.Tensor, *, seasons: tuple[int, ...], spread: tf.Tensor) -> tf.Tensor:
+def plausible(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread: tf.Tensor) -> tf.Tensor:
     """Which readings are finite and not wild.
 
-    The established range is that of levels held for three rows running, or met in two cycles at the same phase. A
-    reading is wild when it lies several such ranges outside. So a new level is believed from its third row on.
+    The established range is that of levels held for three rows running, or met in two cycles at the same phase. On
+    each side of zero, a series' size is as far as that range or its level reaches, and at least the range's width. A
+    reading of several times that size is wild. All else is left to the network, which has learned what a glitch is.
     """
     finite = tf.abs(raw) < LARGEST
     both = tf.concat([tf.where(finite, each, np.float64(-LARGEST)) for each in (raw, -raw)], 1)
     held = [tf.minimum(tf.minimum(both[2:], both[1:-1]), both[:-2])]
     held += [tf.minimum(both[period:], both[:-period]) for period in seasons]
     high, negated_low = tf.split(tf.reduce_max(tf.concat(held, 0), 0), 2)
-    width = tf.abs(high + negated_low)
-    reach = 0.5 * width + FENCE * tf.maximum(width, spread)
-    return finite & (tf.abs(raw - 0.5 * (high - negated_low)) <= reach)
+    width = tf.maximum(tf.abs(high + negated_low), spread)
+    above, below = tf.maximum(tf.maximum(high, level), width), tf.maximum(tf.maximum(negated_low, -level), width)
+    unknown = tf.cast(above + below <= 0, tf.float64) * UNKNOWN_SIZE
+    return finite & (raw <= FENCE * (above + unknown)) & (raw >= -FENCE * (below + unknown))
 
 
 def usual_spread(values: np.ndarray, season: int) -> np.ndarray:

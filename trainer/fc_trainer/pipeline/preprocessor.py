@@ -92,7 +92,9 @@ class Prepared:
 
         def with_effects() -> tuple[tf.Tensor, Window, tf.Tensor, tf.Tensor]:
             effect, is_open = applied.over_all_rows(self.raw)
-            rest = tf.reshape(applied.removed(self.raw, effect[:context], is_open[:context]), [context, -1])
+            # On a log scale an error code would not stand out.
+            readings = tf.where(self.plain.weight < 1, np.float64(np.nan), self.raw)
+            rest = tf.reshape(applied.removed(readings, effect[:context], is_open[:context]), [context, -1])
             return rest, self._cleaned(rest, spread), effect[context:], is_open[context:]
 
         def without() -> tuple[tf.Tensor, Window, tf.Tensor, tf.Tensor]:
