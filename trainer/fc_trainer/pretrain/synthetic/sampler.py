@@ -1,0 +1,122 @@
+"""Random numbers and elementary processes for groups of related series."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+
+from fc_trainer.pretrain.synthetic.filters import autoregress, delay, interpolate
+
+
+class GroupSampler:
+    """Draws a `[series, 1]` parameter or a `[series, rows]` process for `groups` x `size` series.
+
+    Members of a group tend to draw alike, as much as their group's `kinship` says.
+    """
+
+    def __init__(self, rng: np.random.Generator, groups: int, size: int, rows: int) -> None:
+        self.rng, self.groups, self.size, self.rows, self.count = rng, groups, size, rows, groups * size
+        self.time = np.arange(rows)
+        self.kinship = (self._each_group() > 0.1) * self._each_group() ** 0.35
+
+    def uniform(self, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+        return np.add(low, np.subtract(high, low) * ndtr(self.normal(1, alike=1))).astype(np.float32)
+
+    def log_uniform(self, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+        return np.exp(self.uniform(np.log(low), np.log(high)))
+
+    def chance(self, probability: ArrayLike) -> np.ndarray:
+        return np.less(self.uniform(0, 1), probability)
+
+    def maybe(self, probability: float, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+        """A log-uniform size for some series, and zero for the others."""
+        return self.chance(probability) * self.log_uniform(low, high)
+
+    def sign(self, positive: float = 0.5) -> np.ndarray:
+        return np.where(self.chance(positive), np.float32(1), np.float32(-1))
+
+    def one_of(self, *options: ArrayLike, weights: tuple[float, ...] | None = None) -> np.ndarray:
+        """One of the options for each series. In half of the groups the members choose freely, like unlike sensors."""
+        luck = np.where(self._each_group() < 0.5, self.uniform(0, 1), self.rng.random((self.count, 1)))
+        edges = np.cumsum(weights or [1] * len(options))
+        return np.select([luck * edges[-1] < edge for edge in edges[:-1]], options[:-1], options[-1])
+
+    def common(self, values: np.ndarray) -> np.ndarray:
+        """Give every member the values of its group's first."""
+        return np.repeat(values[:: self.size], self.size, 0)
+
+    def shared(self, values: np.ndarray, probability: float) -> np.ndarray:
+        """`common` in about this share of the groups."""
+        return np.where((self._each_group() < probability) & (self.kinship > 0), self.common(values), values)
+
+    def normal(self, rows: int | None = None, *, alike: float | None = None, lag: int = 0) -> np.ndarray:
+        """Standard normals, of which up to `alike` is the group's. Some members meet that up to `lag` rows late."""
+        own = self.rng.standard_normal((self.count, rows or self.rows), np.float32)
+        if self.size == 1 or alike == 0:
+            return own
+        share = self.kinship * (self._each_group() ** 0.6 if alike is None else np.float32(alike))
+        common = np.repeat(self.rng.standard_normal((self.groups, own.shape[1]), np.float32), self.size, 0)
+        late = self._each_group() < (0.3 if lag else 0)
+        if late.any():
+            common = delay(common, late * self.rng.integers(0, lag + 1, late.shape))
+        return np.sqrt(share) * common + np.sqrt(1 - share) * own
+
+    def noise(self) -> np.ndarray:
+        """Standard normals that no two series share."""
+        return self.normal(alike=0)
+
+    def luck(self, rows: int | None = None) -> np.ndarray:
+        """Uniform numbers that no two series share."""
+        return self.rng.random((self.count, rows or self.rows), np.float32)
+
+    def fat_tailed(self) -> np.ndarray:
+        """Shocks of about unit size, some with fat tails and stormy spells."""
+        storms = self.maybe(0.5, 0.15, 0.7) * self.normal() + self.maybe(0.45, 0.15, 0.7) * self.drift(6, 200)
+        return self.normal(lag=3) * np.exp(storms)
+
+    def events(self, rate: ArrayLike, rows: int | None = None) -> np.ndarray:
+        """True at this rate a row, often for a whole group at once."""
+        own = self.luck(rows)
+        if self.size == 1:
+            return np.less(own, rate)
+        share = self.kinship * self._each_group() ** 0.5
+        return (own < np.multiply(rate, 1 - share)) | (self.common(self.luck(rows)) < np.multiply(rate, share))
+
+    def drift(self, shortest: float, longest: float, rows: int | None = None) -> np.ndarray:
+        """Unit-variance noise with a memory of `shortest` to `longest` rows, smooth over a third of the shortest."""
+        rows, stride = rows or self.rows, max(1, int(shortest / 3))
+        coarse = self.red_noise(shortest / stride, longest / stride, rows // stride + 3)
+        if stride == 1:
+            return coarse[:, :rows]
+        return interpolate(coarse, (np.arange(rows) + self.rng.integers(stride)) / stride)
+
+    def red_noise(self, shortest: float, longest: float, rows: int | None = None) -> np.ndarray:
+        """Unit-variance AR(1) noise with a memory of `shortest` to `longest` rows."""
+        keep = np.exp(-1 / self.log_uniform(shortest, longest).astype(np.float64))
+        shocks = self.normal(rows, lag=4)
+        shocks[:, 1:] *= np.sqrt(1 - keep**2)
+        return autoregress(shocks, keep)
+
+    def spells(self, off: ArrayLike, on: ArrayLike, scatter: ArrayLike = 1.0, *, together: float = 0.4) -> np.ndarray:
+        """Number the spells of a state that is off (even) and on (odd) in turn, for these median counts of rows.
+
+        Lengths are log-normal: with a wide `scatter`, the longer a spell has lasted, the longer it will go on.
+        """
+        cycle = np.add(off, on) * np.ones((self.count, 1))
+        lead = (1 + self.luck(1)) * 2 * cycle  # A run-in, so that the first row is like any other.
+        count = 2 * int(1.3 * self.rows / cycle.min() + 12)
+        lengths = np.where(np.arange(count) % 2, on, off) * np.exp(np.multiply(scatter, self.normal(count)))
+        ends = np.clip(np.cumsum(lengths, 1) - lead, 0, self.rows).astype(int)
+        ends += (self.rows + 1) * np.arange(self.count)[:, None]
+        switches = np.bincount(ends.ravel(), minlength=self.count * (self.rows + 1)).reshape(self.count, -1)
+        return self.shared(switches[:, :-1].cumsum(1), together)
+
+    def switch(self, off: ArrayLike, on: ArrayLike, scatter: ArrayLike = 1.0, *, together: float = 0.4) -> np.ndarray:
+        """Whether the state of `spells` is on."""
+        return self.spells(off, on, scatter, together=together) & 1 == 1
+
+    def counts(self, mean: np.ndarray, shape: np.ndarray) -> np.ndarray:
+        """Negative binomial counts; a large `shape` makes them Poisson."""
+        return self.rng.poisson(np.clip(mean * self.rng.gamma(shape, 1 / shape, mean.shape), 0, 1e12)).astype(float)
+
+    def _each_group(self) -> np.ndarray:
+        return np.repeat(self.rng.random((self.groups, 1), np.float32), self.size, 0)
