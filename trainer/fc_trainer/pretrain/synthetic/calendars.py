@@ -37,8 +37,8 @@ class Calendar(NamedTuple):
 
 # Share of the draws, pace, seasons, and the most rows that the model reads. A season of 0 stands for any other.
 _CALENDARS = (
-    (0.07, Pace.SLOW, (), 320),
-    (0.08, Pace.SENSOR, (), 320),
+    (0.07, Pace.SLOW, (), 200),  # More is read, but few yearly figures go back so far.
+    (0.08, Pace.SENSOR, (), 512),
     (0.06, Pace.SLOW, (4,), 160),
     (0.16, Pace.SLOW, (12,), 480),
     (0.09, Pace.WEEKLY, (52,), 728),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fc_trainer.pretrain.synthetic.filters import hold, quantise, roughness
+from fc_trainer.pretrain.synthetic.filters import approach, hold, quantise
 from fc_trainer.pretrain.synthetic.sampler import GroupSampler
 
 _ERROR_CODES = (0, 0, 0, 0, -1, -99, -127, -999, -9999, 85, 999, 9999, 65535, 2**31 - 1)
@@ -28,7 +28,7 @@ def damage(rng: np.random.Generator, values: np.ndarray, group: int, faults: flo
 
 
 def _rounded(pick: GroupSampler, values: np.ndarray) -> np.ndarray:
-    step = _typical_change(values) * pick.log_uniform(0.15, 3)
+    step = np.quantile(_recent_change(values), 0.2, axis=1, keepdims=True) * pick.log_uniform(0.2, 4) + 1e-9
     whole = (np.nan_to_num(values) % 1 == 0).all(1, keepdims=True)
     return quantise(values, ~whole * 10 ** np.log10(step).round())
 
@@ -44,7 +44,7 @@ def _wild(pick: GroupSampler, values: np.ndarray) -> np.ndarray:
     """Readings of a row or two that are far off: by a few ordinary changes or by hundreds, or by a slipped digit."""
     wild = pick.luck() < pick.log_uniform(0.001, 0.02)
     wild |= np.roll(wild, 1, 1) & (pick.luck() < 0.15)
-    size = _typical_change(values) * pick.log_uniform(4, 100) * np.exp(0.7 * pick.noise())
+    size = (_recent_change(values) + 0.002 * np.abs(values)) * pick.log_uniform(4, 100) * np.exp(0.7 * pick.noise())
     moved = values + np.where(pick.luck() < pick.uniform(0.2, 1.5), size, -size)
     moved = np.where(np.nan_to_num(values).min(1, keepdims=True) >= 0, np.maximum(moved, 0), moved)
     slipped = values * pick.one_of(0.1, 10.0, 100.0, 1000.0)
@@ -65,6 +65,8 @@ def _outages(pick: GroupSampler, values: np.ndarray) -> np.ndarray:
     return np.where(pick.switch(length * pick.log_uniform(4, 60), length, 0.8), np.nan, values)
 
 
-def _typical_change(values: np.ndarray) -> np.ndarray:
-    """The mean change over a few rows; gaps count as none."""
-    return roughness(np.nan_to_num(hold(values, ~np.isnan(values))), 3)
+def _recent_change(values: np.ndarray) -> np.ndarray:
+    """The mean change over three rows of late, so that harm keeps in proportion as a series grows."""
+    filled = hold(values, ~np.isnan(values))
+    change = np.nan_to_num(np.abs(filled[:, 3:] - filled[:, :-3]))
+    return np.abs(approach(np.pad(change, ((0, 0), (3, 0)), "reflect"), 60))

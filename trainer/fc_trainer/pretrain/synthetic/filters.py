@@ -62,7 +62,9 @@ def delay(values: np.ndarray, rows: ArrayLike) -> np.ndarray:
 def look_up(table: np.ndarray, place: np.ndarray) -> np.ndarray:
     """Each series' own entries of a circular `[series, entries]` table, at whole places."""
     count, entries = table.shape
-    return table.take(place.astype(np.int32) % entries + entries * np.arange(count)[:, None])
+    place = place.astype(np.int32)
+    place -= place // entries * entries  # Several times quicker than `%`.
+    return table.take(place + entries * np.arange(count)[:, None])
 
 
 def interpolate(table: np.ndarray, place: np.ndarray) -> np.ndarray:

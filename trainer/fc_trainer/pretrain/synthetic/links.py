@@ -3,7 +3,7 @@
 import numpy as np
 
 from fc_trainer.pretrain.synthetic.calendars import Calendar, Pace
-from fc_trainer.pretrain.synthetic.filters import softplus, spread
+from fc_trainer.pretrain.synthetic.filters import softplus, spread, standardise
 from fc_trainer.pretrain.synthetic.sampler import GroupSampler
 
 
@@ -14,7 +14,7 @@ def observe(pick: GroupSampler, calendar: Calendar, latent: np.ndarray) -> np.nd
     rate = pick.log_uniform(0.02, 0.45) if calm else pick.log_uniform(0.07, 1.1)
     rate = np.minimum(rate, (16 if calm else 9) / (np.ptp(latent, axis=1, keepdims=True) + 1e-6))
     # A floor is measured against the whole course, or a trend would leave most of its series on it.
-    bent = softplus((latent / spread(latent) + pick.uniform(-1, 1.5)) * pick.log_uniform(1.5, 10))
+    bent = softplus((latent / spread(latent) + pick.uniform(-1, 1.5)) * pick.log_uniform(1.5, 10)).round(3)
     capped = 1 / (1 + bent * pick.log_uniform(0.02, 0.4)) + pick.noise() * pick.maybe(0.8, 0.003, 0.04)
     raised = latent - latent.min(1, keepdims=True) + pick.log_uniform(0.3, 60)
     kind = pick.shared(pick.uniform(0, 1), 0.85)
@@ -33,6 +33,14 @@ def observe(pick: GroupSampler, calendar: Calendar, latent: np.ndarray) -> np.nd
     summed = (pick.chance(0.015) & positive)[:, 0]
     values[summed] = values[summed].cumsum(1)
     return values
+
+
+def warp(pick: GroupSampler, latent: np.ndarray) -> np.ndarray:
+    """Standardise, and bend some of the series: squashed, stretched, folded or squared."""
+    latent = standardise(latent)
+    inner = ((latent + pick.uniform(-1, 1)) * pick.log_uniform(0.4, 1.5)).astype(np.float32)
+    bent = pick.one_of(np.tanh(inner), np.sinh(inner.clip(-5, 5)), np.abs(inner), inner**2, np.sin(inner))
+    return np.where(pick.chance(0.25), standardise(bent), latent)
 
 
 def _local_spread(values: np.ndarray, rows: int) -> np.ndarray:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fc_trainer.pretrain.draw import Draw
-from fc_trainer.pretrain.synthetic import general
+from fc_trainer.pretrain.synthetic import demand, devices, everyday, general, processes, residuals, weather
 from fc_trainer.pretrain.synthetic.calendars import Calendar, draw_calendar
 from fc_trainer.pretrain.synthetic.damage import damage
+from fc_trainer.pretrain.synthetic.relations import relate
 from fc_trainer.pretrain.synthetic.sampler import GroupSampler
 
 type Recipe = Callable[[GroupSampler, Calendar], np.ndarray]
@@ -23,9 +24,69 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "general": Family(
-        (60, 50, 46, 42, 30),
+        (60, 48, 47, 41, 24),
         0.8,
-        {general.composite: (95, 95, 90, 98, 70), general.traded_prices: (5, 5, 10, 2, 30)},
+        {general.composite: (96, 95, 90, 98, 65), general.traded_prices: (4, 5, 10, 2, 35)},
+    ),
+    "devices": Family(
+        (2, 5, 10, 29, 46),
+        1.3,
+        {
+            devices.idle: (15, 8, 10, 9, 16),
+            devices.set_points: (20, 8, 6, 6, 11),
+            devices.thermostat: (0, 0, 0, 4, 8),
+            devices.on_off: (3, 3, 5, 6, 6),
+            devices.rooms: (0, 0, 0, 12, 6),
+            devices.appliances: (0, 0, 2, 9, 5),
+            devices.tanks: (5, 6, 6, 4, 6),
+            devices.counters: (20, 12, 9, 5, 6),
+            devices.servers: (0, 2, 5, 8, 7),
+            devices.motion: (0, 3, 3, 3, 15),
+            weather.solar: (5, 6, 5, 7, 1),
+            weather.wind: (2, 5, 7, 6, 3),
+            weather.air: (20, 27, 20, 12, 4),
+            weather.pollution: (3, 8, 8, 5, 1),
+            weather.rivers: (7, 12, 14, 3, 4),
+            weather.tides: (0, 0, 0, 1, 1),
+        },
+    ),
+    "demand": Family(
+        (8, 23, 17, 11, 4),
+        0.4,
+        {
+            demand.slow_sellers: (45, 22, 33, 10, 30),
+            demand.retail: (22, 27, 28, 4, 5),
+            demand.launches: (10, 5, 4, 1, 10),
+            demand.attention: (9, 8, 22, 9, 25),
+            demand.epidemics: (12, 36, 9, 0, 10),
+            demand.footfall: (0, 0, 0, 40, 0),
+            demand.congestion: (0, 0, 0, 21, 5),
+            demand.power_prices: (2, 2, 4, 15, 15),
+        },
+    ),
+    "everyday": Family(
+        (14, 9, 10, 6, 11),
+        0.5,
+        {
+            everyday.lines: (14, 14, 14, 14, 15),
+            everyday.growth: (17, 10, 8, 3, 6),
+            everyday.turns: (17, 14, 10, 7, 12),
+            everyday.saturation: (5, 5, 4, 2, 4),
+            everyday.shifts: (20, 27, 35, 38, 30),
+            everyday.peaks: (14, 13, 10, 9, 4),
+            everyday.repeats: (7, 9, 10, 18, 11),
+            everyday.twins: (6, 8, 9, 9, 18),
+        },
+    ),
+    "residuals": Family((3, 6, 10, 8, 2), 0.4, {residuals.leftovers: (1, 1, 1, 1, 1)}),
+    "processes": Family(
+        (13, 9, 6, 5, 13),
+        0.7,
+        {
+            processes.gaussian_process: (25, 40, 45, 55, 50),
+            processes.arima: (40, 35, 35, 30, 40),
+            processes.ets: (35, 25, 20, 15, 10),
+        },
     ),
 }
 KINDS = tuple(FAMILIES)
@@ -46,7 +107,8 @@ def synthetic(rng: np.random.Generator, size: int, kinds: Collection[str] = KIND
         for recipe, count in zip(family.recipes, counts, strict=True)
         if count
     ]
-    values = damage(rng, np.concatenate(parts, dtype=float), group, family.faults)
+    values = damage(rng, relate(rng, np.concatenate(parts, dtype=float), group), group, family.faults)
+    values[np.abs(values) < 1e-12] = 0  # What is left of a decay.
     return Draw(np.ascontiguousarray(values.T), calendar.seasons, group)
 
 

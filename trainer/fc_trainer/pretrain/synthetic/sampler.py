@@ -2,9 +2,12 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
-from fc_trainer.pretrain.synthetic.filters import autoregress, delay, interpolate
+from fc_trainer.pretrain.synthetic.filters import autoregress, delay
+
+# Normals are most of the cost, and reading them from a table takes a third of the time of drawing them.
+_NORMALS = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 
 
 class GroupSampler:
@@ -17,6 +20,7 @@ class GroupSampler:
         self.rng, self.groups, self.size, self.rows, self.count = rng, groups, size, rows, groups * size
         self.time = np.arange(rows)
         self.kinship = (self._each_group() > 0.1) * self._each_group() ** 0.35
+        self.site = [self._each_group() for _ in range(3)]  # A group's time of year, latitude and time of day, 0 to 1.
 
     def uniform(self, low: ArrayLike, high: ArrayLike) -> np.ndarray:
         return np.add(low, np.subtract(high, low) * ndtr(self.normal(1, alike=1))).astype(np.float32)
@@ -50,14 +54,14 @@ class GroupSampler:
 
     def normal(self, rows: int | None = None, *, alike: float | None = None, lag: int = 0) -> np.ndarray:
         """Standard normals, of which up to `alike` is the group's. Some members meet that up to `lag` rows late."""
-        own = self.rng.standard_normal((self.count, rows or self.rows), np.float32)
+        own = self._normals(self.count, rows or self.rows)
         if self.size == 1 or alike == 0:
             return own
         share = self.kinship * (self._each_group() ** 0.6 if alike is None else np.float32(alike))
-        common = np.repeat(self.rng.standard_normal((self.groups, own.shape[1]), np.float32), self.size, 0)
-        late = self._each_group() < (0.3 if lag else 0)
-        if late.any():
-            common = delay(common, late * self.rng.integers(0, lag + 1, late.shape))
+        common = np.repeat(self._normals(self.groups, own.shape[1]), self.size, 0)
+        if lag:
+            late = self._each_group()[:, 0] < 0.3
+            common[late] = delay(common[late], self.rng.integers(0, lag + 1, (late.sum(), 1)))
         return np.sqrt(share) * common + np.sqrt(1 - share) * own
 
     def noise(self) -> np.ndarray:
@@ -87,7 +91,8 @@ class GroupSampler:
         coarse = self.red_noise(shortest / stride, longest / stride, rows // stride + 3)
         if stride == 1:
             return coarse[:, :rows]
-        return interpolate(coarse, (np.arange(rows) + self.rng.integers(stride)) / stride)
+        place, part = np.divmod(np.arange(rows) + self.rng.integers(stride), stride)
+        return coarse.take(place, 1) + np.diff(coarse).take(place, 1) * (part / stride).astype(np.float32)
 
     def red_noise(self, shortest: float, longest: float, rows: int | None = None) -> np.ndarray:
         """Unit-variance AR(1) noise with a memory of `shortest` to `longest` rows."""
@@ -117,6 +122,10 @@ class GroupSampler:
     def counts(self, mean: np.ndarray, shape: np.ndarray) -> np.ndarray:
         """Negative binomial counts; a large `shape` makes them Poisson."""
         return self.rng.poisson(np.clip(mean * self.rng.gamma(shape, 1 / shape, mean.shape), 0, 1e12)).astype(float)
+
+    def _normals(self, count: int, rows: int) -> np.ndarray:
+        bits = self.rng.integers(0, 2**64, count * rows // 4 + 1, np.uint64).view(np.uint16)
+        return _NORMALS.take(bits[: count * rows], mode="wrap").reshape(count, rows)
 
     def _each_group(self) -> np.ndarray:
         return np.repeat(self.rng.random((self.groups, 1), np.float32), self.size, 0)
