@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 from scipy.stats import chi2
 from statsmodels.tsa.api import VAR, VARMAX
 from statsmodels.tsa.statespace.sarimax import SARIMAX
+from statsmodels.tsa.stattools import adfuller
 
 from fc_runtime.session import open_session
 from fc_runtime.tables import Calendar, Table
@@ -141,3 +142,19 @@ def test_a_right_sarima_fails_the_whiteness_test_about_as_often_as_its_level_say
         sarima.fit_series(lfilter([1, 0.4], [1, -0.6], rng.standard_normal(150)), 1, 200).whiteness for _ in range(12)
     ]
     assert 0.3 < np.mean(values) < 0.75
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_unit_root_test_the_order_and_the_fit_are_those_of_statsmodels(seed):
+    rng = np.random.default_rng(seed)
+    for rows, persistence in zip(rng.integers(12, 300, 10), rng.uniform(0.6, 1, 10), strict=True):
+        series = lfilter([1], [1, -persistence], rng.standard_normal(rows))
+        expected = adfuller(series, maxlag=min(rows // 12, 6), autolag=None, result_object=True).pvalue
+        assert filters.has_unit_root(series) == (expected >= 0.05)
+
+    values = lfilter([1], [1, -0.3, *rng.uniform(-0.25, 0.25, seed % 4)], rng.standard_normal((400, 3)), axis=0)
+    model, fitted = VAR(values[1:]), fit_group(values, 6)
+    expected = model.fit(max(model.select_order(6).aic, 1))
+    np.testing.assert_allclose(fitted.coefficients[:-1], expected.coefs, atol=1e-9)
+    np.testing.assert_allclose(fitted.drift, expected.intercept, atol=1e-9)
+    assert fitted.whiteness == pytest.approx(expected.test_whiteness(expected.k_ar + 4, adjusted=True).pvalue, abs=0.02)

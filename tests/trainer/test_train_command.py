@@ -76,8 +76,11 @@ def test_simulated_data_trains_with_a_leaderboard_and_no_log_noise(tmp_path):
     text = CliRunner().invoke(simulate.main, ["--rho", "0.9", "--missing", "0.15", "--seed", "3"]).stdout
     assert pd.read_csv(io.StringIO(text)).isna().sum().tolist() == [0, 0, 7, 0]
     (tmp_path / "sales.csv").write_text(text)
-    done = run_python(TRAIN, "sales.csv", "--horizon", 6, "--trials", 1, cwd=tmp_path)
+    unused = "print([name for name in ('keras', 'matplotlib', 'statsmodels') if name in sys.modules])"
+    code = f"import atexit, sys; atexit.register(lambda: {unused}); {TRAIN}"
+    done = run_python(code, "sales.csv", "--horizon", 6, "--trials", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
+    assert done.stdout.endswith("[]\n"), "what a default search has no use for is not imported"
     assert "seasonal naive" in done.stdout
     assert "VAR" in done.stdout
     assert [line.split()[0] for line in done.stderr.splitlines() if " s  " not in line] == ["Read", "Wrote"]

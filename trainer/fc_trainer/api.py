@@ -14,7 +14,7 @@ from fc_runtime.card import Card, check_horizon
 from fc_runtime.errors import InputError
 from fc_runtime.files import check_output
 from fc_runtime.model_file import read_model
-from fc_trainer.devices import placed_on, start_tensorflow
+from fc_trainer.devices import large_arrays_on_the_heap, placed_on, start_tensorflow
 from fc_trainer.settings import Settings
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def train(
 
     checkpoint = None if out is None else Path(out).with_name(f"{Path(out).name}.checkpoint.npz")
     with _cluster(settings) as cluster:
-        trained = _search(problem, settings, started, checkpoint, earlier, cluster)
+        trained = _search(problem, settings, started, checkpoint, earlier, cluster, report=report is not None)
     if out is not None and checkpoint is not None:
         trained.save(out)
         checkpoint.unlink(missing_ok=True)
@@ -107,6 +107,8 @@ def _search(
     checkpoint: Path | None,
     earlier: Card | None,
     cluster: Cluster | None,
+    *,
+    report: bool,
 ) -> Trained:
     from fc_trainer.search.budget import Budget
 
@@ -120,10 +122,10 @@ def _search(
         from fc_trainer.search.recipe import Recipe
         from fc_trainer.search.run import Search
 
-        budget.reserve_for_export()
+        budget.reserve_for_export(report=report)
         stack = device == "cuda" if cluster is None else cluster.start()
         recipe = None if earlier is None else Recipe.from_dict(earlier.training["recipe"])
-        with threadpool_limits(1), placed_on(device):
+        with threadpool_limits(1), placed_on(device), large_arrays_on_the_heap():
             search = Search(problem, settings, budget, Checkpoint(checkpoint, problem, settings), recipe)
             return package(problem, settings, search.run(stack=stack, cluster=cluster))
 

@@ -15,6 +15,8 @@ from typing import Any
 from fc_runtime.errors import InputError
 
 _device: ContextVar[str] = ContextVar("device", default="auto")
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -3, -4, -8  # From glibc's malloc.h.
+USUAL_MMAP_MAX = 65_536
 
 
 def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambda _: None) -> str:
@@ -25,13 +27,12 @@ def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambd
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-    if platform.libc_ver()[0] == "glibc":
-        # Reuse freed arrays rather than have the kernel clear new pages for each: a fifth of the training time.
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 29)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 1 << 25)
+    # Reuse freed arrays rather than have the kernel clear new pages for each: a fifth of the training time.
+    # All threads draw on one heap, or each would keep for itself what it has freed.
+    _set_malloc({M_TRIM_THRESHOLD: 1 << 29, M_MMAP_THRESHOLD: 1 << 25, M_ARENA_MAX: 1})
     with native_logs_hidden():
-        import tensorflow as tf
+        with _keras_put_off():
+            import tensorflow as tf
 
         tf.get_logger().setLevel("ERROR")
         with contextlib.suppress(RuntimeError):  # The caller's program has already started it, with its own settings.
@@ -52,6 +53,34 @@ def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambd
     return "cpu"
 
 
+def _set_malloc(options: dict[int, int]) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        for option in options.items():
+            ctypes.CDLL(None).mallopt(*option)
+
+
+@contextlib.contextmanager
+def large_arrays_on_the_heap() -> Iterator[None]:
+    """Otherwise each gets new pages, on top of all that the heap keeps for reuse."""
+    _set_malloc({M_MMAP_MAX: 0})
+    try:
+        yield
+    finally:
+        _set_malloc({M_MMAP_MAX: USUAL_MMAP_MAX})
+
+
+@contextlib.contextmanager
+def _keras_put_off() -> Iterator[None]:
+    """TensorFlow loads Keras, and so pyplot, through this one module, and can do without. `tf.keras` still works."""
+    modules: dict[str, Any] = sys.modules
+    absent = modules.setdefault("keras.src.optimizers", None) is None
+    try:
+        yield
+    finally:
+        if absent:
+            del modules["keras.src.optimizers"]
+
+
 def _gpu_fault(tf: Any) -> str:
     """Why training could not run on a GPU, if it could not."""
     if not tf.config.list_logical_devices("GPU"):
@@ -67,7 +96,7 @@ def _gpu_fault(tf: Any) -> str:
 
 def _compile_something(tf: Any) -> None:
     """On a GPU, XLA takes powers and exponentials from CUDA's libdevice, which a plain sum would not need."""
-    tf.function(lambda value: tf.exp(value) ** value, jit_compile=True)(tf.ones([2])).numpy()
+    tf.function(lambda value: tf.exp(value) ** value, jit_compile=True, autograph=False)(tf.ones([2])).numpy()
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ from fc_trainer.pipeline.effects.regression import Regression
 from fc_trainer.pipeline.selection import Selection
 from fc_trainer.problem import Problem
 
-CELLS_AT_ONCE, OVERLAP = 200_000, 100  # The overlap covers the longest memory of a term.
+OVERLAP = 100  # It covers the longest memory of a term.
 
 
 def effect_names(design: Design, places: np.ndarray) -> tuple[str, ...]:
@@ -76,15 +76,10 @@ def assemble(linear: LinearEffects, coefficients: Coefficients, mlp: Mlp | None)
 
 def less_effects(problem: Problem, effects: Effects, first: int = 0) -> np.ndarray:
     """What the effects leave of the modelled columns from row `first` on, in one pass and not window by window."""
-    rows, regression, selection = len(problem.values), effects.regression, Selection(problem.panel, 1)
-    scale, pieces, length = Power(effects.power, effects.size), [], max(CELLS_AT_ONCE // problem.panel.labels, OVERLAP)
-    for start in range(first, rows, length):
-        stop, early = min(start + length, rows), max(start - OVERLAP, 0)
-        seconds = problem.seconds(np.array([early]), stop + 1 - early)
-        values = regression.basis.of(tf.constant(seconds), 1.0, tf.constant(problem.covariate_rows(early, stop + 1)))
-        effect, closed = (
-            None if each is None else each.numpy()[start - early : -1] for each in regression.of(values, selection)
-        )
-        rest = scale.forward(problem.values[start:stop, problem.modelled]).numpy() - effect * effects.gain
-        pieces.append(rest if closed is None else np.where(closed, np.nan, rest))
-    return np.concatenate(pieces)
+    early, stop = max(first - OVERLAP, 0), len(problem.values) + 1
+    seconds, covariates = problem.seconds(np.array([early]), stop - early), problem.covariate_rows(early, stop)
+    results = effects.regression.over(tf.constant(seconds), 1.0, tf.constant(covariates), Selection(problem.panel, 1))
+    effect, closed = (None if each is None else each.numpy()[first - early : -1] for each in results)
+    rest = Power(effects.power, effects.size).forward(problem.values[first:, problem.modelled]).numpy()
+    rest -= effect * effects.gain
+    return rest if closed is None else np.where(closed, np.nan, rest)

@@ -10,6 +10,7 @@ from fc_trainer.effects.calendar_terms import calendar_terms, closing_terms, hol
 from fc_trainer.effects.closures import find_closures
 from fc_trainer.effects.covariate_terms import describe
 from fc_trainer.pipeline.effects.basis import NOW, Basis, Term, Values
+from fc_trainer.pipeline.effects.regression import CELLS_AT_ONCE
 from fc_trainer.problem import Problem
 
 ROWS, CELLS = 30_000, 2_000_000  # The most rows before the validation rows, and of those times labels.
@@ -92,17 +93,18 @@ class Design:
             for term, mean, reference in zip(terms, means, references, strict=True)
         ]
         self.basis = replace(self.basis, terms=terms)
+        del own
         self.calendar, self.own = self._evaluate(terms, self.covariates)
 
     def _evaluate(self, terms: Sequence[Term], covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        labels, _, rows = covariates.shape
-        calendar, own = replace(self.basis, terms=terms).of(
-            tf.constant(self.seconds[None]), 1.0, tf.constant(covariates)
-        )
-        return (
-            np.zeros((0, rows), np.float32) if calendar is None else calendar.numpy()[0],
-            np.zeros((labels, 0, rows), np.float32) if own is None else own.numpy(),
-        )
+        (labels, _, rows), basis = covariates.shape, replace(self.basis, terms=terms)
+        dated, others = (replace(basis, terms=each) for each in (terms[: basis.dated], terms[basis.dated :]))
+        seconds, step = tf.constant(self.seconds[None]), max(CELLS_AT_ONCE // rows, 1)
+        own = np.empty((labels, len(others.terms), rows), np.float32)
+        for first in range(0, labels if others.terms else 0, step):
+            own[first : first + step] = others.of(seconds, 1.0, tf.constant(covariates[first : first + step]))[1]
+        calendar = dated.of(seconds, 1.0, None).calendar
+        return np.zeros((0, rows), np.float32) if calendar is None else calendar.numpy()[0], own
 
     def _close(self, candidates: list[Term]) -> tuple[list[Term], np.ndarray]:
         """The terms under which some series is zero, and `[terms, targets]` for which. Those rows become gaps."""
@@ -138,6 +140,9 @@ class Design:
     def batch(self, places: np.ndarray) -> Values:
         """These terms' values, as `[rows, terms]` and `[labels x rows, terms]`."""
         dated = self.basis.dated
-        calendar, own = self.calendar[places[places < dated]].T, self.own[:, places[places >= dated] - dated]
-        own = own.transpose(0, 2, 1).reshape(own.shape[0] * own.shape[2], -1) if own.size else own
+        calendar, others = self.calendar[places[places < dated]].T, places[places >= dated] - dated
+        own = np.empty((len(self.own), len(self.values), len(others)), np.float32)
+        for label, terms in enumerate(self.own):
+            own[label] = terms[others].T
+        own = own.reshape(len(own) * len(self.values), len(others))
         return Values(*(tf.constant(each) if each.size else None for each in (calendar, own)))

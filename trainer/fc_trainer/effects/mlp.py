@@ -14,7 +14,7 @@ from fc_trainer import optimiser
 from fc_trainer.effects.linear import Coefficients, LinearEffects
 from fc_trainer.networks.layers import Weights
 from fc_trainer.pipeline.effects.basis import Values
-from fc_trainer.pipeline.effects.regression import hidden_units
+from fc_trainer.pipeline.effects.regression import CELLS_AT_ONCE, hidden_units
 
 UNITS = (48, 24)
 BATCH, RATE, EPOCHS = 256, 6e-3, 40
@@ -111,7 +111,7 @@ def outputs(linear: LinearEffects, mlp: Mlp, first: int = 0, without: str | None
     own = mlp.coefficients.own.astype(np.float32).reshape(design.panel.labels, len(design.panel.targets), -1)
     calendar = (design.calendar[mlp.places[early], first:] * kept[early])[None] if early.any() else None
     results = []
-    for labels in np.array_split(np.arange(len(own)), -(-len(own) * len(design.values) // 200_000)):
+    for labels in np.array_split(np.arange(len(own)), -(-len(own) * len(design.values) // CELLS_AT_ONCE)):
         if len(labels):
             covariates = design.own[labels][:, mlp.places[~early] - dated, first:] * kept[~early]
             hidden = hidden_units(mlp.weights, Values(calendar, covariates if covariates.size else None))

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from statsmodels.stats.diagnostic import acorr_ljungbox
-from statsmodels.tsa.stattools import adfuller
+from scipy.special import chdtrc
 
 from fc_trainer.pipeline.linear import Linear
 from fc_trainer.problem import column_blocks
+
+DICKEY_FULLER = -2.86159  # The statistic at which MacKinnon's p-value is 0.05, for a regression with a constant.
 
 
 class Sample(NamedTuple):
@@ -57,19 +58,33 @@ def quietly() -> Iterator[None]:
         yield
 
 
+def lagged(values: np.ndarray, lags: int) -> np.ndarray:
+    """The regressors of `values[lags:]`: a constant, then the row before, and so on back."""
+    rows = len(values) - lags
+    return np.column_stack([np.ones(rows), *(values[lags - lag :][:rows] for lag in range(1, lags + 1))])
+
+
 def has_unit_root(series: np.ndarray) -> bool:
     """Whether an augmented Dickey-Fuller test fails to show, at 5%, that the series returns to its mean."""
-    if len(series) < 12 or np.ptp(np.diff(series)) < 1e-5:
+    steps, lags = np.diff(series), min(len(series) // 12, 6)
+    if len(series) < 12 or np.ptp(steps) < 1e-5:
         return True
-    with quietly():
-        return not adfuller(series, maxlag=min(len(series) // 12, 6), autolag=None, result_object=True).pvalue < 0.05
+    design = np.column_stack([lagged(steps, lags), series[lags:-1]])
+    inverse = np.linalg.pinv(design.T @ design, hermitian=True)
+    solution = inverse @ (steps[lags:] @ design)
+    variance = np.sum((steps[lags:] - design @ solution) ** 2) / (len(design) - len(solution))
+    return not solution[-1] < DICKEY_FULLER * np.sqrt(variance * abs(inverse[-1, -1]))
 
 
 def whiteness(residuals: np.ndarray, *, lags: int, terms: int) -> float:
-    """The Ljung-Box p-value. The degrees of freedom are the `lags` less the model's AR and MA `terms`."""
-    lags = max(min(lags, len(residuals) // 3), terms + 1)
-    with quietly():
-        return float(acorr_ljungbox(residuals, [lags], model_df=terms)["lb_pvalue"].iloc[0])
+    """The Ljung-Box p-value, in Hosking's form for `[rows, series]`.
+
+    The degrees of freedom are the `lags` less the model's AR and MA `terms`, for each pair of series.
+    """
+    rows, lags = len(residuals), max(min(lags, len(residuals) // 3), terms + 1)
+    unit = np.linalg.qr((residuals - residuals.mean(0)).reshape(rows, -1))[0]
+    statistic = sum(np.sum((unit[lag:].T @ unit[:-lag]) ** 2) / (rows - lag) for lag in range(1, min(lags + 1, rows)))
+    return float(chdtrc(unit.shape[1] ** 2 * (lags - terms), rows * (rows + 2) * statistic))
 
 
 def differences(values: np.ndarray, differenced: np.ndarray) -> np.ndarray:
@@ -95,14 +110,14 @@ def correlated_groups(values: np.ndarray, size: int) -> list[np.ndarray]:
         return [block[group] for block in blocks for group in correlated_groups(values[:, block], size)]
     steps = np.diff(values, axis=0)
     steps = (steps - steps.mean(0)) / (np.linalg.norm(steps - steps.mean(0), axis=0) + 1e-9)
-    free, groups = np.ones(values.shape[1], bool), []
+    correlation, free, groups = steps.T @ steps, np.ones(values.shape[1], bool), []
     while free.any():
         group = [int(free.argmax())]
         free[group[0]] = False
         others = np.flatnonzero(free)
-        for other in others[np.argsort(-np.abs(steps[:, group[0]] @ steps)[others], kind="stable")][: 3 * size]:
-            joined = steps[:, [*group, other]]
-            if len(group) < size and np.linalg.eigvalsh(joined.T @ joined)[0] > 0.003:
+        for other in others[np.argsort(-np.abs(correlation[group[0], others]), kind="stable")][: 3 * size]:
+            joined = [*group, other]
+            if len(group) < size and np.linalg.eigvalsh(correlation[np.ix_(joined, joined)])[0] > 0.003:
                 group.append(int(other))
                 free[other] = False
         groups.append(np.sort(group))

@@ -1,11 +1,10 @@
-"""Vector autoregression on seasonally adjusted series, differenced where they have a unit root."""
+"""Vector autoregression on seasonally adjusted series, differenced where they have a unit root.
 
-import contextlib
-from collections.abc import Iterator
+Every model has one for each group of series, and it is fitted twice. statsmodels would take 8 ms for each fit, so
+the least squares are written out here, and the tests hold them against it.
+"""
 
 import numpy as np
-from statsmodels.tsa.ar_model import AutoReg, ar_select_order
-from statsmodels.tsa.vector_ar.var_model import VAR, is_stable
 
 from fc_trainer.linear import filters
 from fc_trainer.linear.filters import Fitted, Sample
@@ -23,7 +22,7 @@ def fit_var(sample: Sample, seconds: float = np.inf) -> Linear:
 
 
 def fit_group(values: np.ndarray, most_lags: int) -> Fitted:
-    """The stable VAR of least AIC."""
+    """The stable VAR of least AIC. Where there is none, the mean step stands."""
     size = values.shape[1]
     differenced = np.array([filters.has_unit_root(column) for column in values.T])
     steps = filters.differences(values, differenced)
@@ -31,26 +30,29 @@ def fit_group(values: np.ndarray, most_lags: int) -> Fitted:
         return filters.last_value(size)
     most_lags = min(most_lags, len(steps) // (4 * size + 2)) * bool(steps.std(0).min() > 1e-4)
     coefficients, drift, whiteness = np.zeros((0, size, size)), steps.mean(0), np.nan
-    if most_lags:
-        with filters.quietly(), contextlib.suppress(ValueError):  # Degenerate rows, for which the mean step stands.
-            for fit in (_several if size > 1 else _single)(steps, most_lags):
-                if is_stable(fit[0]):
-                    coefficients, drift, whiteness = fit
-                    break
+    for lags in range(_order_of_least_aic(steps, most_lags) if most_lags else 0, 0, -1):
+        design = filters.lagged(steps, lags)
+        solution = np.linalg.lstsq(design, steps[lags:])[0]
+        by_lag = solution[1:].reshape(lags, size, size).transpose(0, 2, 1)
+        if _is_stable(by_lag):
+            coefficients, drift = by_lag, solution[0]
+            whiteness = filters.whiteness(steps[lags:] - design @ solution, lags=lags + 4, terms=lags)
+            break
     order = (len(coefficients), int(differenced.any()), 0)
     return Fitted(filters.undo_differencing(coefficients, differenced), drift, order, whiteness)
 
 
-def _several(steps: np.ndarray, most_lags: int) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
-    """Fits from the order of least AIC downwards."""
-    model = VAR(steps)
-    for order in range(max(model.select_order(most_lags).aic, 1), 0, -1):
-        fit = model.fit(order)
-        yield fit.coefs, fit.intercept, fit.test_whiteness(order + 4, adjusted=True).pvalue
+def _order_of_least_aic(steps: np.ndarray, most_lags: int) -> int:
+    """At least one. All orders are judged on the same rows, and one QR factorisation holds the residuals of each."""
+    rows, size = len(steps) - most_lags, steps.shape[1]
+    outcomes = np.linalg.qr(np.hstack([filters.lagged(steps, most_lags), steps[most_lags:]]), "r")[:, -size:]
+    unexplained = [outcomes[1 + lags * size :] for lags in range(most_lags + 1)]
+    spreads = np.linalg.slogdet([each.T @ each for each in unexplained]).logabsdet
+    return max(int(np.argmin(spreads + 2 * size * size * np.arange(most_lags + 1) / rows)), 1)
 
 
-def _single(steps: np.ndarray, most_lags: int) -> Iterator[tuple[np.ndarray, np.ndarray, float]]:
-    """The same for one series, which statsmodels' VAR does not take."""
-    for order in range(len(ar_select_order(steps[:, 0], most_lags, ic="aic").ar_lags or [1]), 0, -1):
-        fit = AutoReg(steps[:, 0], order).fit()
-        yield fit.params[1:, None, None], fit.params[:1], filters.whiteness(fit.resid, lags=order + 4, terms=order)
+def _is_stable(coefficients: np.ndarray) -> bool:
+    lags, size, _ = coefficients.shape
+    companion = np.eye(lags * size, k=-size)
+    companion[:size] = np.concatenate(coefficients, 1)
+    return bool(np.abs(np.linalg.eigvals(companion)).max() <= 1)

@@ -2,36 +2,69 @@
 
 import contextlib
 import logging
+import math
 import signal
+import statistics
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 
 log = logging.getLogger("fc_trainer")
 
-MARGIN = 0.03  # Of the limit, for what no estimate foresees.
+MARGIN, WIDEST_MARGIN = 0.03, 5.0  # Of the limit, and in seconds: for what no estimate foresees.
+EXPORT_SECONDS, REPORT_SECONDS = (3.5, 7.0), 1.5  # The export's on a quick and on a slow processor.
+PROBE_SECONDS, PROBES = 0.02, 3
 
 
 class Budget:
+    """What must follow the training is `reserved`, in seconds of a free core. Other programs make that take longer."""
+
     def __init__(self, seconds: float, started: float) -> None:
         self.seconds, self.started = seconds, started
-        self.reserved = 0.0  # For what must still be done after the training.
+        self.reserved = 0.0
         self.interrupted = False
+        self._slowdowns = deque([1.0], PROBES)
 
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self.started
 
     @property
-    def left(self) -> float:
-        return 0.0 if self.interrupted else max(0.0, self.seconds - self.reserved - self.elapsed)
+    def slowdown(self) -> float:
+        """How many times as long work has lately taken as it would on a free core."""
+        return statistics.fmean(self._slowdowns)
 
-    def reserve_for_export(self) -> None:
-        """Converting a graph is Python work like the imports just done, so they tell how long it will take."""
-        self.reserved += min(max(0.8 * self.elapsed, 3.5), 7.0) + min(MARGIN * self.seconds, 5.0)
+    @property
+    def left(self) -> float:
+        return 0.0 if self.interrupted else max(0.0, self.seconds - self.reserved * self.slowdown - self.elapsed)
 
     def spent(self) -> bool:
         return self.left == 0
+
+    def allows(self, seconds: float) -> bool:
+        """Whether there is time for what takes so long on a free core."""
+        return self.left > seconds * self.slowdown
+
+    def reserve(self, seconds: float) -> None:
+        """Set time aside for what has just taken so long, and must be done again."""
+        self.measure_load()
+        self.reserved += seconds / self.slowdown
+
+    def reserve_for_export(self, *, report: bool) -> None:
+        """Converting a graph is Python work like the imports just done, so they tell how long it will take."""
+        self.measure_load(PROBES)
+        quick, slow = EXPORT_SECONDS
+        self.reserved += min(max(self.elapsed / self.slowdown, quick), slow) + REPORT_SECONDS * report
+        self.seconds -= min(MARGIN * self.seconds, WIDEST_MARGIN)
+
+    def measure_load(self, probes: int = 1) -> None:
+        """Keep a core busy for a moment, and see how much of it this program gets. Call it while no other work runs."""
+        for _ in range(probes if math.isfinite(self.seconds) else 0):
+            began, used = time.perf_counter(), time.thread_time()
+            while time.thread_time() - used < PROBE_SECONDS:
+                pass
+            self._slowdowns.append(max((time.perf_counter() - began) / (time.thread_time() - used), 1.0))
 
     @contextlib.contextmanager
     def ending_on_ctrl_c(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fc_runtime.metrics import mean_over
-from fc_trainer.devices import in_parallel
+from fc_trainer.devices import cores, in_parallel
 from fc_trainer.effects.assemble import assemble, effect_names
 from fc_trainer.effects.calendar_terms import SEASONS
 from fc_trainer.effects.design import Design
@@ -15,9 +15,8 @@ from fc_trainer.effects.mlp import Mlp, averaged, fit_mlp, outputs
 from fc_trainer.effects.survey import Survey
 from fc_trainer.pipeline.effects.model import Effects
 from fc_trainer.pipeline.preprocessor import Preprocessor
-from fc_trainer.search.budget import Budget
+from fc_trainer.search.judge import Judge, Judged
 from fc_trainer.search.preprocessing import with_effects, with_peers
-from fc_trainer.search.windows import Windows
 from fc_trainer.settings import Settings
 
 # How many times the gain that luck might give the effects must show. Seasons are judged against the untuned prior, and
@@ -27,10 +26,12 @@ SEASON_BURDEN, EVENT_BURDEN = 2.0, -0.5
 MLP_BURDEN = 0.5  # The same, for the linear effects alone against those with an MLP.
 NEGLIGIBLE = 0.05  # Of the error. An MLP that moves the forecast by less is not worth its time.
 MOST_EVIDENCE = 4.0  # Of one series, so that no odd one decides for the rest.
-FEWEST_FOR_MLP, SECONDS_FOR_MLP = 600, 12  # Readings, and the time that must be left.
+FEWEST_FOR_MLP = 600  # Readings.
+SECONDS_FOR_MLP, JUDGEMENTS_FOR_MLP = 10, 4  # The time that must be left: for fitting, and for judging as well.
 MLP_PARTS = ("smooth hours", "hours", "weekdays", "smooth year", "any holiday", "around holidays")
 MLPS = 4  # Trained from different starts on all the rows, and averaged.
-MANY_LABELS = 100  # Beyond this one MLP has rows enough, and each more would add to every label's cost.
+REFIT_SHARE = 0.7  # Of the time of the first MLPs, which included a linear fit, for each later round of them.
+MANY_LABELS = 100  # Beyond this there are rows enough for the survey to settle the scale, and for one MLP alone.
 SPARED = ("closed", " lags")  # The MLP gets these only if the linear effects keep them.
 USEFUL = 1.01  # What the MLP's error must grow by without a covariate that the linear effects had no use for.
 
@@ -38,77 +39,83 @@ USEFUL = 1.01  # What the MLP's error must grow by without a covariate that the 
 class Fit(NamedTuple):
     linear: LinearEffects
     mlp: Mlp | None
-    windows: Windows
+    judged: Judged
 
 
 class EffectSearch:
     """`choose` fits on the rows before validation, and `refit` then does the same on all of them."""
 
-    def __init__(self, settings: Settings, budget: Budget) -> None:
-        self.region, self.seed, self.budget = settings.holidays, settings.seed, budget
+    def __init__(self, settings: Settings, judge: Judge) -> None:
+        self.region, self.seed, self.judge, self.budget = settings.holidays, settings.seed, judge, judge.budget
         self.wanted = settings.has_networks  # The other families read the plain window.
         # A network from scratch that never met the season would be lost in a call that gives no times.
         self.seasons_count = settings.uses_prior
-        self.best: Fit | None = None
+        self._final: Effects | tuple[LinearEffects, Mlp] | None = None  # Or what it is yet to be fitted from.
 
-    def choose(self, plain: Windows) -> Windows:
-        validation, problem = plain.validation, plain.validation.problem
-        if not self.wanted or not (design := Design(problem, self.region, validation.cutoff)).terms:
+    def choose(self, plain: Judged) -> Judged:
+        judge, budget, validation = self.judge, self.budget, self.judge.validation
+        problem, cutoff = validation.problem, validation.cutoff
+        if not self.wanted or not (design := Design(problem, self.region, cutoff)).terms:
             return plain
         survey = Survey(design)
-        linear = LinearEffects(survey, survey.powers[0], validation.cutoff)
+        linear = LinearEffects(survey, survey.powers[0], cutoff)
         if not (linear.kept.any() or design.closing().any() or design.names):
             return plain
 
-        def tried(linear: LinearEffects, mlp: Mlp | None = None) -> Fit:
-            effects = assemble(linear, linear.fits[0], mlp)
-            return Fit(
-                linear, mlp, self._judged(plain, with_effects(problem, plain.preprocessor, effects, validation.cutoff))
-            )
+        def tried(models: list[tuple[LinearEffects, Mlp | None]]) -> list[Fit]:
+            def preprocessor_of(model: tuple[LinearEffects, Mlp | None]) -> Preprocessor:
+                effects = assemble(model[0], model[0].fits[0], model[1])
+                return with_peers(problem, with_effects(problem, plain.preprocessor, effects, cutoff), cutoff)
 
-        def with_mlp(power: np.ndarray) -> Fit:
-            own = linear if power is survey.powers[0] else LinearEffects(survey, power, validation.cutoff)
-            return tried(own, self._fit_mlp(own, 0, set(design.names)))
+            judged = judge(in_parallel(preprocessor_of, models))
+            return [Fit(*model, each) for model, each in zip(models, judged, strict=True)]
 
-        fits = [tried(linear)]
+        def with_mlp(power: np.ndarray) -> tuple[LinearEffects, Mlp | None]:
+            own = linear if power is survey.powers[0] else LinearEffects(survey, power, cutoff)
+            return own, self._fit_mlp(own, 0, set(design.names))
+
+        (best,) = tried([(linear, None)])
         readings = survey.seen[: linear.cutoff].reshape(linear.cutoff, problem.panel.labels, -1).any(2).sum()
-        if (design.names or self.region) and readings >= FEWEST_FOR_MLP and self.budget.left > SECONDS_FOR_MLP:
-            began = self.budget.elapsed
-            fits += in_parallel(with_mlp, survey.powers[:2])
-            self.budget.reserved += (self.budget.elapsed - began) * 0.8
-        # The refit gives an MLP more rows and an ensemble, so it stays unless it is idle or clearly beaten.
-        best, *rivals = fits[1:] or fits
-        if rivals and validation.better(rivals[0].windows.untuned, best.windows.untuned):
-            best = rivals[0]
-        plainer, fuller = fits[0].windows.untuned, best.windows.untuned
-        idle = validation.mean(np.abs(fuller - plainer)) < NEGLIGIBLE * validation.score(plainer)
-        self.best = best = fits[0] if idle or validation.better(plainer, fuller, MLP_BURDEN) else best
+        wanted = (design.names or self.region) and readings >= FEWEST_FOR_MLP
+        if wanted and budget.allows(SECONDS_FOR_MLP + JUDGEMENTS_FOR_MLP * judge.seconds):
+            began = budget.elapsed
+            models = in_parallel(with_mlp, survey.powers[: 2 if problem.panel.labels <= MANY_LABELS else 1])
+            seconds = budget.elapsed - began
+            best = self._plainer_or_fuller(best, tried(models))
+            if best.mlp is not None:
+                budget.reserve(seconds * -(-_ensemble_size(design) // cores()) * REFIT_SHARE)
+        self._final = (best.linear, best.mlp) if best.mlp else assemble(best.linear, best.linear.fits[1], None)
 
-        preprocessor = best.windows.preprocessor
+        preprocessor = best.judged.preprocessor
         assert preprocessor.effects is not None
         always = preprocessor.effects.always & self._borne_out(best, plain)
         if (always == preprocessor.effects.always).all():
-            return best.windows
+            return best.judged
         effects = replace(preprocessor.effects, always=always)
         if always.any():
-            return self._judged(plain, replace(preprocessor, effects=effects))
-        return Windows(validation, replace(plain.preprocessor, effects=effects))
+            return judge([with_peers(problem, replace(preprocessor, effects=effects), cutoff)])[0]
+        return judge([replace(plain.preprocessor, effects=effects)])[0]
 
     def refit(self, earlier: Effects) -> Effects:
-        assert self.best is not None
-        linear, mlp, _ = self.best
-        if mlp is None:
-            return replace(assemble(linear, linear.fits[1], None), always=earlier.always)
+        assert self._final is not None
+        if isinstance(self._final, Effects):
+            return replace(self._final, always=earlier.always)
+        linear, mlp = self._final
         if self.budget.interrupted:
             return earlier
-        useful, count = _useful(linear, mlp), MLPS if linear.design.panel.labels <= MANY_LABELS else 1
+        useful, count = _useful(linear, mlp), _ensemble_size(linear.design)
         fitted = in_parallel(lambda member: self._fit_mlp(linear, 1, useful, member), range(count))
         mlps = [each for each in fitted if each is not None]
         return replace(assemble(linear, linear.fits[1], averaged(mlps) if mlps else None), always=earlier.always)
 
-    def _judged(self, plain: Windows, preprocessor: Preprocessor) -> Windows:
-        validation = plain.validation
-        return Windows.judged(validation, with_peers(validation.problem, preprocessor, validation.cutoff))
+    def _plainer_or_fuller(self, plainer: Fit, with_mlps: list[Fit]) -> Fit:
+        """The refit gives an MLP more rows and an ensemble, so it stays unless it is idle or clearly beaten."""
+        validation, (fuller, *rivals) = self.judge.validation, with_mlps
+        if rivals and validation.better(rivals[0].judged.forecast, fuller.judged.forecast):
+            fuller = rivals[0]
+        without, with_mlp = plainer.judged.forecast, fuller.judged.forecast
+        idle = validation.mean(np.abs(with_mlp - without)) < NEGLIGIBLE * validation.score(without)
+        return plainer if idle or validation.better(without, with_mlp, MLP_BURDEN) else fuller
 
     def _fit_mlp(self, linear: LinearEffects, stage: int, covariates: set[str], member: int = 0) -> Mlp | None:
         """`stage` is 0 for the rows before validation, and 1 for all."""
@@ -125,11 +132,11 @@ class EffectSearch:
             else None
         )
 
-    def _borne_out(self, fit: Fit, plain: Windows) -> np.ndarray:
+    def _borne_out(self, fit: Fit, plain: Judged) -> np.ndarray:
         """For each series. Its own gain counts as much as that of all together; a field is one for all its labels."""
-        validation, design = plain.validation, fit.linear.design
+        validation, design = self.judge.validation, fit.linear.design
         panel, closing = design.panel, design.closing()
-        gain, luck = validation.gain_by_series(fit.windows.untuned, plain.untuned)
+        gain, luck = validation.gain_by_series(fit.judged.forecast, plain.forecast)
         own = panel.by_label(np.clip(gain / (luck + 1e-300), -MOST_EVIDENCE, MOST_EVIDENCE))
 
         def together(each: np.ndarray) -> np.ndarray:
@@ -146,6 +153,10 @@ class EffectSearch:
         borne_out = np.tile(evidence > (EVENT_BURDEN if events else burden), panel.labels)
         borne_out[design.problem.targets] |= closing[:, [term.effect not in SEASONS for term in design.terms]].any(1)
         return borne_out
+
+
+def _ensemble_size(design: Design) -> int:
+    return MLPS if design.panel.labels <= MANY_LABELS else 1
 
 
 def _useful(linear: LinearEffects, mlp: Mlp) -> set[str]:

@@ -1,4 +1,4 @@
-"""Choose the seasons, the effects and the leaders. The prior judges them as it is, which costs no training."""
+"""Choose the seasons, the effects and the leaders. Where time runs out, the choices made so far stand."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,50 +8,40 @@ import numpy as np
 from fc_trainer.devices import in_parallel
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.search.choose_effects import EffectSearch
+from fc_trainer.search.judge import Judge, Judged
 from fc_trainer.search.leaders import find_leaders
 from fc_trainer.search.preprocessing import fit_preprocessor, with_peers, without_effects
-from fc_trainer.search.validation import Validation
 from fc_trainer.search.windows import Windows
 
 LEADER_BURDEN = 0.7  # How many times the gain that luck might give a leader must show.
 NOTICEABLE = 0.04  # Among many series some are lucky, so a leader must also take off a share of the error.
 
 
-def choose_preprocessor(validation: Validation, layouts: Sequence[Layout], effects: EffectSearch) -> Windows:
+def choose_preprocessor(judge: Judge, layouts: Sequence[Layout], effects: EffectSearch) -> Windows:
     """The validation windows, as the best preprocessor sees them."""
-    problem, cutoff = validation.problem, validation.cutoff
+    problem, cutoff = judge.validation.problem, judge.validation.cutoff
     plain = in_parallel(lambda layout: fit_preprocessor(problem, layout, cutoff), layouts)
-    windows = effects.choose(_best(in_parallel(lambda each: Windows.judged(validation, each), plain)))
-    chosen = windows.preprocessor
-    if chosen.effects is not None and chosen.effects.always.any():
+    best = effects.choose(judge.best(judge(plain)))
+    chosen = best.preprocessor
+    if chosen.effects is not None and chosen.effects.always.any() and judge.has_time_for(len(plain)):
         # What the effects leave may have other seasons.
         others = [replace(each, effects=chosen.effects) for each in plain if each.layout != chosen.layout]
-        tried = in_parallel(lambda each: Windows.judged(validation, with_peers(problem, each, cutoff)), others)
-        windows = _best([windows, *tried])
-    return _with_leaders(windows)
+        best = judge.best([best, *judge(in_parallel(lambda each: with_peers(problem, each, cutoff), others))])
+    return judge.windows(_with_leaders(judge, best) if problem.panel.series > 1 and judge.has_time_for(3) else best)
 
 
-def _best(choices: Sequence[Windows]) -> Windows:
-    """The first stays unless clearly beaten."""
-    best, *others = choices
-    for other in others:
-        if best.validation.better(other.untuned, best.untuned):
-            best = other
-    return best
-
-
-def _with_leaders(windows: Windows) -> Windows:
-    validation, preprocessor = windows.validation, windows.preprocessor
+def _with_leaders(judge: Judge, unled: Judged) -> Judged:
+    validation, preprocessor = judge.validation, unled.preprocessor
     problem, cutoff = validation.problem, validation.cutoff
-    if problem.panel.series < 2 or (leaders := find_leaders(*without_effects(problem, preprocessor), cutoff)) is None:
-        return windows
-    led = Windows(validation, with_peers(problem, replace(preprocessor, leaders=leaders), cutoff))
-    gain, luck = validation.gain_by_series(led.untuned, windows.untuned)
+    if (leaders := find_leaders(*without_effects(problem, preprocessor), cutoff)) is None:
+        return unled
+    (led,) = judge([with_peers(problem, replace(preprocessor, leaders=leaders), cutoff)])
+    gain, luck = validation.gain_by_series(led.forecast, unled.forecast)
     earned = gain > LEADER_BURDEN * np.maximum(
-        luck, NOTICEABLE * validation.by_series(validation.losses(windows.untuned))
+        luck, NOTICEABLE * validation.by_series(validation.losses(unled.forecast))
     )
     if (earned | ~leaders.coefficient.any(1)).all():
         return led
     if (kept := leaders.keeping(earned)) is None:
-        return windows
-    return Windows(validation, with_peers(problem, replace(preprocessor, leaders=kept), cutoff))
+        return unled
+    return judge([with_peers(problem, replace(preprocessor, leaders=kept), cutoff)])[0]

@@ -66,6 +66,7 @@ class Workers:
             cluster.share(data)
 
     def train(self, runs: Sequence[Run], until: float) -> list[Run]:
+        self.budget.measure_load()
         jobs: dict[object, list[int]] = defaultdict(list)
         for index, run in enumerate(runs):
             jobs[run.shape if self.stack else index].append(index)

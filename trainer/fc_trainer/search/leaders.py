@@ -5,10 +5,10 @@ cannot foresee, after the season is taken out.
 """
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.leaders import Leaders
@@ -30,7 +30,7 @@ def find_leaders(problem: Problem, preprocessor: Preprocessor, end: int) -> Lead
         return None
     adjusted = _without_season(values, layout)
     surprises = np.stack([_surprises(column, layout) for column in adjusted.T], 1).astype(np.float32)
-    doubt = norm.isf(0.01 / (series * min(series, BLOCK_COLUMNS) * longest))
+    doubt = -NormalDist().inv_cdf(0.01 / (series * min(series, BLOCK_COLUMNS) * longest))
     links = [link for block in column_blocks(series) for link in _links(surprises[:, block], block, longest, doubt)]
 
     sources = _filled(adjusted)

@@ -70,7 +70,7 @@ def search_grid(windows: Windows, grid: Sequence[Design], seed: int, budget: Bud
         for each in done:
             if each is not best:
                 each.forget()
-        budget.reserved = reserved + min(best.seconds, 0.3 * budget.seconds)
+        budget.reserved = reserved + min(best.seconds, 0.3 * budget.seconds) / budget.slowdown
         end = np.inf if best.status == "done" else end
         if len(done) % (5 * TURN) < cores():
             log.info(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fc_trainer.levels import MEDIAN
-from fc_trainer.linear import LINEAR
+from fc_trainer.linear import linear_family
 from fc_trainer.pipeline.layout import LONGEST_BLOCK, WINDOWS, Layout
 from fc_trainer.pipeline.members import Networks, PointForecaster
 from fc_trainer.pipeline.model import Model
@@ -23,6 +23,7 @@ from fc_trainer.search.choose_preprocessor import choose_preprocessor
 from fc_trainer.search.ensemble import Ensemble, choose_ensemble
 from fc_trainer.search.execution import TrainingData, Workers
 from fc_trainer.search.grouping import find_groups
+from fc_trainer.search.judge import Judge
 from fc_trainer.search.paper_grid import designs, refit_paper, search_grid
 from fc_trainer.search.preprocessing import level_and_spread, with_effects
 from fc_trainer.search.recipe import Recipe
@@ -41,6 +42,10 @@ if TYPE_CHECKING:
 log = logging.getLogger("fc_trainer")
 SEARCH_SHARE = 0.75  # Of the time for training. The rest refits the winners.
 EXAMPLES_A_SECOND, MOST_EXAMPLES = 170, 12_000
+# In judgements of the preprocessor, whose time grows with the data as theirs does.
+FINISHING = 3  # Scoring the last networks, sizing the intervals, refitting and verifying the file.
+EXAMPLES = 2  # Making the training set.
+FIRST_ROUND = 6.0  # Seconds, most of them for compiling, which cannot be cut short.
 INDEX_TABLES = 8  # The graph holds about this many numbers for each row of the context.
 
 
@@ -77,17 +82,15 @@ class Search:
             choices = season_choices(values, problem.table.calendar.seasons, settings.season)
         block = 1 if settings.strategy == "recursive" else min(max(problem.horizon, 8), LONGEST_BLOCK)
         self.validation = Validation(problem, (*choices[0], 1)[0], block)
-        began = budget.elapsed
         plans = recipe.plans if recipe else [each.plan for each in checkpoint.resumed if each.plan]
         searched = not recipe and searches_window(settings, trial_count(settings) - 1)
         window = max([WINDOWS[-1 if searched else 0], *(plan.window for plan in plans)])
-        self.effects = EffectSearch(settings, budget)
-        self.windows = choose_preprocessor(
-            self.validation, [Layout(each, block, window) for each in choices], self.effects
-        )
+        self.judge = Judge(self.validation, budget)
+        self.effects = EffectSearch(settings, self.judge)
+        layouts = [Layout(each, block, window) for each in choices]
+        self.windows = choose_preprocessor(self.judge, layouts, self.effects)
         self.preprocessor = self.windows.preprocessor
-        # Scoring and fitting again at the end take about as long as they do now.
-        budget.reserved += (budget.elapsed - began) / 3
+        budget.reserved += FINISHING * self.judge.seconds
         self.trials: Trials | None = None
         self.linear_seconds = np.inf
 
@@ -140,7 +143,7 @@ class Search:
         if preprocessor.effects is not None:
             preprocessor = with_effects(problem, preprocessor, self.effects.refit(preprocessor.effects), rows)
         sample = take_sample(problem, preprocessor, rows)
-        refitted = functools.cache(lambda family: LINEAR[family](sample, self.linear_seconds))
+        refitted = functools.cache(lambda family: linear_family(family)(sample, self.linear_seconds))
         points: list[tuple[PointForecaster, float]] = []
         for each in ensemble.points:
             if isinstance(each.member, PaperNetwork):
@@ -162,11 +165,11 @@ class Search:
         sample, candidates = take_sample(self.problem, self.preprocessor, self.validation.cutoff), []
         for family in ("var", "seasonal-naive", *named):
             began = time.monotonic()
-            member = LINEAR[family](sample, self.linear_seconds)
+            member = linear_family(family)(sample, self.linear_seconds)
             forecast = self.windows.of_point(member)
             score, seconds = self.validation.score(forecast), time.monotonic() - began
             candidates.append(Candidate(family, family, member, forecast, score, seconds, member.parameters))
-            budget.reserved += seconds * (family != "seasonal-naive")
+            budget.reserve(seconds * (family != "seasonal-naive"))
         return candidates
 
     def _network_candidates(self, stack: bool, cluster: Cluster | None) -> list[Candidate]:
@@ -176,7 +179,8 @@ class Search:
             grid = [Design(**design) for design in self.recipe.designs] if self.recipe else grid
             return search_grid(self.windows, grid, settings.seed, budget)
         plans = self.recipe.plans if self.recipe else None
-        optional = settings.uses_prior and (budget.left < 6 or settings.trials == 0)
+        worthwhile = settings.trials != 0 and budget.allows(FIRST_ROUND + EXAMPLES * self.judge.seconds)
+        optional = settings.uses_prior and not worthwhile
         if optional or plans == [] or (settings.family and not settings.networks):
             return []
         size = int(min(MOST_EXAMPLES, EXAMPLES_A_SECOND * max(settings.seconds - 10, 5)))

@@ -1,5 +1,6 @@
 """Rolling-origin validation on the last rows, which no candidate has learned from when it is scored."""
 
+import copy
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +35,15 @@ class Validation:
         self.scale = naive_error(problem.values[-RECENT_ROWS:, problem.modelled], season)
         # Roughly how many independent errors each series gives: those of neighbouring steps and windows run together.
         self.independent = min(len(held_out), len(self.origins) * self.horizon) / max(1, self.horizon / 3)
+
+    def split(self, columns: int) -> list[Validation]:
+        """Parts that are to be forecast and not scored, each of one window or of those that fit in so many columns."""
+        self.intermittent  # noqa: B018
+        count = min(-(-len(self.origins) * len(self.problem.modelled) // max(columns, 1)), len(self.origins))
+        parts = [copy.copy(self) for _ in range(count)]
+        for part, places in zip(parts, np.array_split(np.arange(len(self.origins)), count), strict=True):
+            part.origins, part.actual = self.origins[places], self.actual[:, places]
+        return parts if count > 1 else [self]
 
     @property
     def evidence(self) -> float:

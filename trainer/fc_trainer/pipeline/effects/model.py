@@ -85,7 +85,8 @@ class Applied:
 
         A series counts as open throughout if it has lately had readings on the rows that were closed in training.
         """
-        effect, closed = self.of(self.values())
+        effect, closed = self.effects.regression.over(*self.known, self.selection)
+        effect = tf.cast(effect, tf.float64) * self.gain
         if closed is None:
             return effect, tf.ones_like(effect)
         closed = tf.cast(closed, tf.float64)
