@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from fc_trainer import train
-from fc_trainer.linear import LINEAR
+from fc_trainer.linear import linear_family
 from fc_trainer.search.paper_grid import designs
 from fc_trainer.settings import CHOICES, LINEAR_FAMILIES, NETWORK_FAMILIES
 
@@ -71,7 +71,7 @@ def test_what_is_named_is_exported_and_follows_the_week(weekly_pattern, named):
 
 
 def test_the_cases_the_options_and_the_registry_agree():
-    assert set(LINEAR) == {*LINEAR_FAMILIES, "seasonal-naive"}
+    assert len({linear_family(name) for name in (*LINEAR_FAMILIES, "seasonal-naive")}) == len(LINEAR_FAMILIES) + 1
     for option, values in {"family": NETWORK_FAMILIES + LINEAR_FAMILIES, **CHOICES}.items():
         assert option == "device" or {case[0].get(option) for case in CASES} >= set(values) - {"auto"}
 
