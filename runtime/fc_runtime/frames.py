@@ -6,11 +6,11 @@ from dataclasses import fields
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.card import Card
 from fc_runtime.errors import InputError
 from fc_runtime.graph import Outputs
+from fc_runtime.lazy import pd
 from fc_runtime.quantiles import at_levels
 from fc_runtime.tables import ReadOptions, Schema, Table, find, listing, read_table
 

@@ -155,7 +155,7 @@ def test_a_file_a_frame_and_a_stream_of_the_same_rows_give_the_same_table(tmp_pa
         assert not reader.is_header(list(rows[0].values()))
         streamed = [row for record in rows for row in reader.read(record, own_separator)]
         assert [row.label for row in streamed] == list(schema.labels or [""]) * count
-        assert list(dict.fromkeys(row.time.tz_localize(None) for row in streamed)) == times
+        assert list(dict.fromkeys(row.time.replace(tzinfo=None) for row in streamed)) == times
         assert_array_equal(np.reshape([row.values for row in streamed], values.shape), values)
 
 

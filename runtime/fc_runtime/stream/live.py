@@ -245,6 +245,6 @@ def _skipped(device: Device | None, reason: str) -> Step:
 
 
 def _saved_row(row: Row) -> list[Any]:
-    times = [time.isoformat() if isinstance(time, pd.Timestamp) else time for time in (row.time, row.again)]
+    times = [time.isoformat() if hasattr(time, "isoformat") else time for time in (row.time, row.again)]
     given = np.flatnonzero(~np.isnan(row.values))
     return [times, given.tolist(), row.values[given].tolist(), *[row.label] * bool(row.label)]

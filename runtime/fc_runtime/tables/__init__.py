@@ -8,6 +8,7 @@ from .base.names import counted, find, key, listing, lookup, tidy
 from .base.options import ReadOptions, text_encoding
 from .base.request import as_text
 from .base.spellings import DAY, HOUR, MINUTE, WEEK
+from .plain import read_plain
 from .plan import read_plan
 from .read import read_table
 from .records import Row, RowReader, calendar_from, parse_time

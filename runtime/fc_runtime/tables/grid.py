@@ -1,11 +1,13 @@
 """Laying series on their calendar: one row for each slot, with repeated and finer rows combined."""
 
+from __future__ import annotations  # Else a class would load pandas for the types of its fields.
+
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from .base.limits import check_size
 from .base.names import counted

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from .base.calendar import format_times
 from .base.names import counted, find, listing, lookup

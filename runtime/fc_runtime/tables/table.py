@@ -1,10 +1,13 @@
 """A table after reading: evenly spaced rows of numbers."""
 
+from __future__ import annotations  # Else a class would load pandas for the types of its fields.
+
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pandas as pd
+
+from fc_runtime.lazy import pd
 
 from .base.calendar import Calendar
 from .base.limits import check_size

@@ -8,10 +8,10 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
 from fc_runtime.files import write_atomically
+from fc_runtime.lazy import pd
 
 from .base.calendar import Calendar, format_times
 from .sources.workbook import RELATIONSHIPS, SHEET_ROWS, sheet_parts

@@ -1,16 +1,28 @@
 """The spacing of a table's rows, as a map between times and consecutive whole numbers called slots."""
 
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from .spellings import DAY, HOUR, MINUTE, SECOND, WEEK
-from .zones import find_zone, in_zone, localize, to_index, to_ticks, wall_clock
+from .zones import (
+    ahead_of_utc,
+    find_zone,
+    in_zone,
+    localize,
+    time_in_zone,
+    to_index,
+    to_tick,
+    to_ticks,
+    to_time,
+    wall_clock,
+)
 
 MONTH = 2_629_746 * SECOND
 MONDAY = 4 * DAY
@@ -101,9 +113,25 @@ class Calendar:
             lengths = [cycle // self.step for cycle in cycles if cycle % self.step == 0]
         return tuple(sorted({length for length in lengths if length > 1}))
 
+    def tick(self, time: Any) -> int:
+        """`ticks` for one time. This, `place` and `label` serve a stream, so they are quick and need no pandas."""
+        if not isinstance(time, datetime):
+            return int(self.ticks([time])[0])
+        if self.timezone and (time.tzinfo is None) == self.absolute:
+            zone = find_zone(self.timezone)
+            time = datetime.combine(time, time.time(), zone) if self.absolute else time.astimezone(zone)
+        return to_tick(time) - (ahead_of_utc(time) if self.absolute else 0)
+
+    def place(self, tick: int) -> tuple[int, bool]:
+        """`locate` for one tick."""
+        if self.unit != "month" and not self.open:
+            return self._steps(tick), True
+        slots, is_open = self.locate(np.array([tick]))
+        return int(slots[0]), bool(is_open[0])
+
     def slot(self, time: Any) -> int:
         """The slot of a timestamp or a step number. A time outside opening hours has the last slot before it."""
-        return int(self.locate(self.ticks([time]))[0][0])
+        return self.place(self.tick(time))[0]
 
     def time_at(self, slot: int) -> Any:
         """The timestamp or step number of a slot."""
@@ -111,15 +139,26 @@ class Calendar:
 
     def label(self, slot: Any) -> str:
         """A slot's time as text."""
-        return format_times([self.time_at(int(slot))], self)[0]
+        even = self.unit != "month" and not self.open
+        tick = self.origin + int(slot) * self.step if even else int(self.ticks_at(np.array([slot]))[0])
+        if not (self.dated and self.timezone):
+            return self.text(to_time(tick) if self.dated else tick)
+        ahead = 0 if self.absolute else ahead_of_utc(to_time(tick).replace(tzinfo=find_zone(self.timezone)))
+        return self.text(time_in_zone(tick - ahead, self.timezone))
+
+    def text(self, time: datetime | int) -> str:
+        """`format_times` for one time."""
+        if not isinstance(time, datetime):
+            return str(time)
+        return (time.date() if self.length >= DAY and not to_tick(time) % DAY else time).isoformat()
 
     def is_open(self, time: Any) -> bool:
         """Whether a time falls within the days and hours that have rows."""
-        return bool(self.locate(self.ticks([time]))[1][0])
+        return self.place(self.tick(time))[1]
 
     def aligned(self, time: Any) -> Calendar:
         """The same spacing, moved so that a row falls on `time`: Mondays for Sundays, or month ends for starts."""
-        tick = int(self.ticks([time])[0])
+        tick = self.tick(time)
         miss = tick - int(self.ticks_at(self.locate(np.array([tick]))[0])[0])
         if not self.dated:
             return replace(self, origin=tick % self.step)
@@ -132,8 +171,8 @@ class Calendar:
             return replace(self, origin=tick % self.step)
         if len(self.days) > 1 or self.early or abs(miss) < (4 if self.business else 1) * DAY:
             return self
-        stamp = to_index(np.array([tick]))[0]
-        origin, day = int(months_of(np.array([tick]))[0]) % self.step, 31 if stamp.is_month_end else stamp.day
+        origin = int(months_of(np.array([tick]))[0]) % self.step
+        day = 31 if to_time(tick + DAY).day == 1 else to_time(tick).day
         return replace(self, origin=origin, days=(day,), business=False, time_of_day=tick % DAY)
 
     def for_finer_rows(self) -> Calendar:
@@ -146,10 +185,6 @@ class Calendar:
         """Times as the whole numbers that `locate` takes."""
         if not self.dated:
             return np.asarray(times, np.int64)
-        # A stream's one time needs no index where it is on the calendar's own clock.
-        time = times[0] if isinstance(times, list) and len(times) == 1 else None
-        if isinstance(time, pd.Timestamp) and (time.tz is not None) == self.absolute:
-            return np.array([time.asm8], "M8[us]").view(np.int64)
         index = pd.DatetimeIndex(times)
         if index.tz is None:
             return to_ticks(localize(to_ticks(index), self.timezone) if self.timezone and self.absolute else index)
@@ -171,7 +206,7 @@ class Calendar:
             if self.days[-1] == 31:
                 return slots * len(self.days) + np.searchsorted(self.days, day), everywhere
             return slots * len(self.days) + np.searchsorted(self.days, day, "right") - 1, everywhere
-        steps = (ticks - self.origin + (self.step // 2 if self.early is None else self.early)) // self.step
+        steps = self._steps(ticks)
         if not self.open:
             return steps, everywhere
         weeks, within = np.divmod(steps, WEEK // self.step)
@@ -216,6 +251,9 @@ class Calendar:
             return self.ticks_at(slots) - (self.early or 0) + np.array([[0], [self.step]])
         months = self.origin + slots // len(self.days) * self.step - (self.days[0] >= 28) * (self.step - 1)
         return np.stack([months, months + self.step]).astype("M8[M]").astype("M8[us]").view(np.int64)
+
+    def _steps(self, ticks: Any) -> Any:
+        return (ticks - self.origin + (self.step // 2 if self.early is None else self.early)) // self.step
 
     @cached_property
     def _open_steps(self) -> np.ndarray:

@@ -1,10 +1,12 @@
 """What the stages of reading a table share: the request, the cells and the notes."""
 
+from __future__ import annotations  # Else a class would load pandas for the types of its fields.
+
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-import pandas as pd
+from fc_runtime.lazy import pd
 
 from .calendar import Calendar
 from .names import find, key, lookup

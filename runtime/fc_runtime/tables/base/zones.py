@@ -1,14 +1,19 @@
 """Time zones, and times as microseconds since 1970 on the wall clock or in UTC."""
 
 import re
-from datetime import UTC, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
+
+from .spellings import DAY
+
+EPOCH, MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
+FEW_DAYS = 400  # For a longer span, pandas finds the offsets more quickly than zoneinfo.
 
 
 @lru_cache(maxsize=64)
@@ -29,6 +34,23 @@ def offset_name(microseconds: int) -> str:
     return str(timezone(timedelta(minutes=microseconds // 60_000_000)))
 
 
+def to_time(tick: int) -> datetime:
+    return EPOCH + timedelta(microseconds=int(tick))
+
+
+def to_tick(time: datetime) -> int:
+    """On the wall clock that the time shows."""
+    return (datetime.combine(time, time.time(), None) - EPOCH) // MICROSECOND
+
+
+def ahead_of_utc(time: datetime) -> int:
+    return (time.utcoffset() or timedelta()) // MICROSECOND
+
+
+def time_in_zone(instant: int, zone: str) -> datetime:
+    return to_time(instant).replace(tzinfo=UTC).astimezone(find_zone(zone))
+
+
 def to_index(ticks: np.ndarray) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(np.asarray(ticks, np.int64).view("M8[us]"))
 
@@ -43,7 +65,15 @@ def in_zone(instants: np.ndarray, zone: str) -> pd.DatetimeIndex:
 
 
 def wall_clock(instants: np.ndarray, zone: str) -> np.ndarray:
-    return to_ticks(in_zone(instants, zone).tz_localize(None))
+    days = instants // DAY
+    if not len(days) or np.ptp(days) > FEW_DAYS:
+        return to_ticks(in_zone(instants, zone).tz_localize(None))
+    first = int(days.min())
+    at_midnight = np.array([ahead_of_utc(time_in_zone(day * DAY, zone)) for day in range(first, days.max() + 2)])
+    ahead = at_midnight[days - first]
+    changing = ahead != at_midnight[days - first + 1]
+    ahead[changing] = [ahead_of_utc(time_in_zone(instant, zone)) for instant in instants[changing]]
+    return instants + ahead
 
 
 def localize(wall: np.ndarray, zone: str, earlier: np.ndarray | None = None) -> pd.DatetimeIndex:
@@ -53,9 +83,8 @@ def localize(wall: np.ndarray, zone: str, earlier: np.ndarray | None = None) -> 
     if not times.hasnans:
         return times
     # A time that the clocks skipped keeps the offset of the day before.
-    ticks, skipped, day = to_ticks(times).copy(), times.isna(), 86_400_000_000
-    before = to_index(wall[skipped] - day).tz_localize(
-        times.tz, ambiguous=ambiguous[skipped], nonexistent="shift_forward"
-    )
-    ticks[skipped] = to_ticks(before) + day
+    ticks, skipped = to_ticks(times).copy(), times.isna()
+    day_before = to_index(wall[skipped] - DAY)
+    before = day_before.tz_localize(times.tz, ambiguous=ambiguous[skipped], nonexistent="shift_forward")
+    ticks[skipped] = to_ticks(before) + DAY
     return in_zone(ticks, zone)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base.calendar import Calendar, days_of_month, months_of
 from ..base.names import listing, words

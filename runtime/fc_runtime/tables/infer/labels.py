@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+
+from fc_runtime.lazy import pd
 
 from ..base.limits import check_size
 from ..base.names import distinct, key, listing, tidy

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base.limits import check_size
 from ..base.names import key, listing, tidy

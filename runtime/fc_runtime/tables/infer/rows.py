@@ -3,9 +3,9 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base.names import counted, key, listing
 from ..base.request import Column, Request, Sheet, as_text

@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base.calendar import Calendar, format_times
 from ..base.request import Request
 from ..base.spellings import HOUR
-from ..base.zones import find_zone, localize, offset_name, to_index, to_ticks, wall_clock
+from ..base.zones import find_zone, localize, offset_name, to_index, to_ticks, to_time, wall_clock
 from .dates import GRAIN_FREQS, Times
 from .frequency import filled, infer_calendar, named_calendar
 
@@ -88,7 +88,7 @@ def _reconcile(
     same = own and (own.unit, own.length) == (target.unit, target.length) and not target.open
     if own and same and (len(ticks) > FEW or own.unit != "month" or request.calendar is None):
         return replace(own, open=()), False
-    return target if own is None and len(ticks) > FEW else target.aligned(to_index(ticks)[-1]), False
+    return target if own is None and len(ticks) > FEW else target.aligned(to_time(ticks[-1])), False
 
 
 def _is_finer(own: Calendar | None, target: Calendar, ticks: np.ndarray) -> bool:

@@ -24,7 +24,7 @@ def remove_sentinels(series: Observations, request: Request) -> None:
     verdicts = [
         (name, float(value), *_judge(column[groups == group], value))
         for name, column in fields.items()
-        for value in filter(_is_customary, {np.fmin.reduce(column), np.fmax.reduce(column)})
+        for value in filter(is_customary, {np.fmin.reduce(column), np.fmax.reduce(column)})
         for group in np.unique(groups[column == value])[:50]
     ]
     far = [(name, value) for name, value, is_far, _, _ in verdicts if is_far]
@@ -47,7 +47,7 @@ def remove_sentinels(series: Observations, request: Request) -> None:
         request.understood.append(f"{value:.10g} as a reading (--na-values={value:.10g} makes it a gap)")
 
 
-def _is_customary(value: float) -> bool:
+def is_customary(value: float) -> bool:
     return value in CUSTOMARY or abs(value) >= FILL_VALUE or bool(NINES.fullmatch(f"{value:.12g}"))
 
 

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base.names import counted, key, listing
 from ..base.numbers import (

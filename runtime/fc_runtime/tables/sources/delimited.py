@@ -8,9 +8,8 @@ from collections import Counter
 from itertools import islice
 from typing import IO, Any
 
-import pandas as pd
-
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base import limits
 from ..base.names import key

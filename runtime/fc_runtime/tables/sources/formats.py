@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 from typing import IO
 
-import pandas as pd
-
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base import limits
 from ..base.names import tidy
@@ -17,7 +16,7 @@ from .delimited import read_delimited
 from .frames import from_frame
 from .workbook import read_workbook
 
-Source = str | Path | pd.DataFrame | pd.Series
+type Source = str | Path | pd.DataFrame | pd.Series
 FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     b"\x1f\x8b": "compressed. Unpack it first, or pipe it in and give - as the file",

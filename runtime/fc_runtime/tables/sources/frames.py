@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
-import pandas as pd
+
+from fc_runtime.lazy import pd
 
 from ..base.limits import check_size
 from ..base.names import distinct, tidy

@@ -10,9 +10,8 @@ from itertools import islice
 from typing import IO, Any
 from xml.etree import ElementTree
 
-import pandas as pd
-
 from fc_runtime.errors import InputError
+from fc_runtime.lazy import pd
 
 from ..base import limits
 from ..base.names import listing, lookup

@@ -1,0 +1,17 @@
+"""pandas, imported at its first use. It takes 40 MB, and 45 more beside pyarrow, which a plain stream does without."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+else:
+
+    class _Pandas:
+        def __getattr__(self, name: str) -> Any:
+            import pandas
+
+            return vars(self).setdefault(name, getattr(pandas, name))
+
+    pd = _Pandas()
+
+__all__ = ["pd"]
