@@ -26,6 +26,9 @@ DECILES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 METHODS = ("model", "var", "seasonal-naive")
 FEWEST_ROWS = 3
 TRIAL_WINDOWS = 24
+# Many series share how their errors grow with the lead, so they need fewer windows: about so many in all, but for each
+# series at least the second number, and TRIAL_WINDOWS steps.
+TRIAL_FORECASTS, FEWEST_TRIALS = 2400, 6
 
 
 class _Windows(NamedTuple):
@@ -74,10 +77,12 @@ def backtest(
         )
 
     # VAR and seasonal naive give no intervals, so theirs are sized by their errors before the first window.
-    trial = _forecast(model, panel, values[: origins[0]], _trial_origins(origins[0], card.context), horizon)[1]
+    trials = _trial_count(values.shape[1], horizon) if over is None else TRIAL_WINDOWS
+    trial = _forecast(model, panel, values[: origins[0]], _trial_origins(origins[0], card.context, trials), horizon)[1]
     outputs, test = _forecast(model, panel, values, origins, horizon)
     if over is None:
-        result = _score(card, panel.series, outputs, test, trial, _scales(values, season, origins), levels)
+        scales, pooled = _scales(values, season, origins), 1 - trials / TRIAL_WINDOWS
+        result = _score(card, panel.series, outputs, test, trial, scales, levels, pooled)
     else:
         parts = []
         for grouping in groupings:
@@ -131,13 +136,15 @@ def _score(
     trial: _Windows,
     scales: list[np.ndarray],
     levels: list[float],
+    pooled: float = 0.0,
 ) -> pd.DataFrame:
     """A row for each series and method. Each method has a median, its quantiles and a mean."""
     median = np.stack([each.forecast for each in outputs])
     bands = np.stack([at_levels(each.quantiles, card.levels, levels) for each in outputs])
     methods = [(median, bands, np.stack([each.forecast if each.mean is None else each.mean for each in outputs]))]
     for forecast, tried in ((test.var, trial.var), (test.naive, trial.naive)):
-        methods.append((forecast, forecast[..., None] + _normal_offsets(tried - trial.actual, levels), forecast))
+        offsets = _normal_offsets(tried - trial.actual, levels, pooled)
+        methods.append((forecast, forecast[..., None] + offsets, forecast))
     scores = [
         summary(actual=test.actual, forecast=forecast, quantiles=bands, levels=levels, scale=scales[0])
         | {"readings": np.isfinite(test.actual).sum((0, 1))}
@@ -165,16 +172,28 @@ def _origins(rows: int, windows: int, horizon: int, season: int) -> np.ndarray:
     return rows - horizon - min(horizon, room // max(windows - 1, 1)) * np.arange(windows)[::-1]
 
 
-def _trial_origins(rows: int, context: int) -> np.ndarray:
+def _trial_count(series: int, horizon: int) -> int:
+    return min(max(TRIAL_FORECASTS // series, FEWEST_TRIALS, -(-TRIAL_WINDOWS // horizon)), TRIAL_WINDOWS)
+
+
+def _trial_origins(rows: int, context: int, count: int) -> np.ndarray:
     """Places among the last rows. Steps of the golden ratio spread them over all phases of any season."""
     reach = min(rows // 2, context)
-    return np.unique(rows - 1 - (np.arange(TRIAL_WINDOWS) * (5**0.5 - 1) / 2 % 1 * reach).astype(int))
+    return np.unique(rows - 1 - (np.arange(count) * (5**0.5 - 1) / 2 % 1 * reach).astype(int))
 
 
-def _normal_offsets(errors: np.ndarray, levels: list[float]) -> np.ndarray:
-    """`[horizon, series, levels]` from `[windows, horizon, series]`. A step with no error seen takes the widest."""
-    with np.errstate(over="ignore"):
-        spread = np.sqrt(mean_over(errors**2, 0))
+def _normal_offsets(errors: np.ndarray, levels: list[float], pooled: float) -> np.ndarray:
+    """`[horizon, series, levels]` from `[windows, horizon, series]`. A step with no error seen takes the widest.
+
+    The share `pooled` of each variance is the series' mean over the steps, times the growth that all series have.
+    """
+    with np.errstate(all="ignore"):
+        variance = mean_over(errors**2, 0)
+        if pooled:
+            own = mean_over(variance, 0)
+            common = own * mean_over(variance / own, 1)[:, None]
+            variance = np.where(np.isnan(variance), common, variance + pooled * (common - variance))
+    spread = np.sqrt(variance)
     spread = np.where(np.isnan(spread), np.fmax.reduce(spread), spread)
     return spread[..., None] * np.array([NormalDist().inv_cdf(level) for level in levels])
 

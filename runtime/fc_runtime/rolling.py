@@ -1,11 +1,16 @@
 """Forecasts from many places in one table, in batches."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import batched
 
 import numpy as np
 
 from fc_runtime.card import Card
 from fc_runtime.graph import Graph, Outputs, batch_size
+
+WIDE, MOST_THREADS = 100, 4  # Windows of more columns run side by side. Each takes memory of its own.
 
 
 def positions(card: Card, names: Sequence[str]) -> np.ndarray:
@@ -42,7 +47,8 @@ def forecasts_from(
         known = values[:, positions(card, card.known)]
     else:
         known = values[:, np.tile(np.isin(card.fields, card.known_fields), len(labels))]
-    for start in range(0, len(origins), size):
+
+    def run(start: int) -> Outputs:
         batch = origins[start : start + size]
         history = np.stack([rows_between(values, origin - card.context, origin) for origin in batch])
         future = np.stack([rows_between(known, origin, origin + horizon) for origin in batch]) if card.known else None
@@ -50,4 +56,11 @@ def forecasts_from(
         seconds = None if time is None or card.format < 2 else time(first, int(np.ptp(batch)) + span)
         if seconds is not None:
             seconds = seconds[(batch - batch.min())[:, None] + np.arange(span)]
-        yield from model.run(history, horizon, future, time=seconds, labels=labels, explain=explain).windows()
+        return model.run(history, horizon, future, time=seconds, labels=labels, explain=explain)
+
+    threads = min(os.process_cpu_count() or 1, MOST_THREADS) if values.shape[1] > WIDE else 1
+    for starts in batched(range(0, len(origins), size), threads, strict=False):
+        with ThreadPoolExecutor(threads) as pool:
+            batches = list(pool.map(run, starts) if threads > 1 else map(run, starts))
+        for outputs in batches:
+            yield from outputs.windows()

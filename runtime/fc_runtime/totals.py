@@ -21,6 +21,20 @@ class Grouping(NamedTuple):
         return Grouping(self.names, self.groups[series])
 
 
+class _Part(NamedTuple):
+    """Series that are asked for the same steps, the totals that they go into, and the range of their sum in each."""
+
+    series: np.ndarray  # bool [series]
+    totals: np.ndarray
+    widths: np.ndarray
+
+
+def _widths(outputs: Outputs) -> np.ndarray:
+    """`[series groups]`, between the outermost quantiles of the first group of steps."""
+    assert outputs.total_quantiles is not None
+    return np.ptp(outputs.total_quantiles[0], axis=1)
+
+
 @dataclass(frozen=True)
 class Total:
     """Whether to sum over the steps, over all series, and over the labels that agree in some `columns`."""
@@ -97,21 +111,52 @@ class Total:
         """The outputs for the totals of the `asked` cells, in the place of those for single cells.
 
         `run` runs the graph on the window, which takes whole steps and whole series. Where labels with different dates
-        go into one total over steps, the parts' quantiles are added, as if their errors moved together. That errs on
-        the wide side.
+        go into one total over steps, it gives a part for each set of dates, and those are joined here.
         """
         quantiles = np.zeros((1 if self.steps else len(asked), len(grouping.names), len(LEVELS)))
+        parts: list[_Part] = []
         for steps, series in self._rectangles(asked):
-            used, places = np.unique(grouping.groups[series], return_inverse=True)
-            total_series = np.full(len(series), NO_GROUP)
-            total_series[series] = places
-            total_steps = np.where(steps, 0 if self.steps else steps.cumsum() - 1, NO_GROUP)
-            outputs = run(total_steps=total_steps, total_series=total_series)
+            outputs, used = self._summed(run, steps, series, grouping.groups)
             quantiles[np.ix_([0] if self.steps else np.flatnonzero(steps), used)] += outputs.total_quantiles
+            parts.append(_Part(series, used, _widths(outputs)))
         sums = {name: self.add_up(getattr(outputs, name), asked, grouping) for name in ("baseline", "mean")}
+        if self.steps and np.bincount(np.concatenate([part.totals for part in parts])).max() > 1:
+            mean = sums["mean"][..., None]
+            quantiles = mean + (quantiles - mean) * self._narrowing(run, asked, grouping, parts)[:, None]
         quantiles[np.isnan(sums["mean"])] = np.nan
         median = quantiles[..., LEVELS.index(0.5)]
         return Outputs.from_dict(sums | {"forecast": median, "quantiles": quantiles, "fallback": outputs.fallback})
+
+    def _summed(
+        self, run: Callable[..., Outputs], steps: np.ndarray, series: np.ndarray, groups: np.ndarray
+    ) -> tuple[Outputs, np.ndarray]:
+        """The graph's totals of these masks of steps and series, and the group that each of them is."""
+        used, places = np.unique(groups[series], return_inverse=True)
+        total_series = np.full(len(series), NO_GROUP)
+        total_series[series] = places
+        total_steps = np.where(steps, 0 if self.steps else steps.cumsum() - 1, NO_GROUP)
+        return run(total_steps=total_steps, total_series=total_series), used
+
+    def _narrowing(
+        self, run: Callable[..., Outputs], asked: np.ndarray, grouping: Grouping, parts: list[_Part]
+    ) -> np.ndarray:
+        """For each total, its range over the sum of its parts' ranges, which would hold if their errors moved as one.
+
+        The parts are taken to be as correlated as they are over all the dates, where the graph can sum them.
+        """
+        count, steps, series = len(grouping.names), asked.any(1), asked.any(0)
+        by_part = grouping.groups + count * np.argmax([part.series for part in parts], 0)
+
+        def moments(totals: np.ndarray, widths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """The squared range of each total, if its parts were independent and if they moved as one."""
+            return np.bincount(totals, widths**2, count), np.bincount(totals, widths, count) ** 2
+
+        (whole, totals), (apart, pieces) = (self._summed(run, steps, series, by) for by in (grouping.groups, by_part))
+        joint, (independent, as_one) = moments(totals, _widths(whole))[0], moments(pieces % count, _widths(apart))
+        with np.errstate(all="ignore"):
+            correlation = np.nan_to_num((joint - independent) / (as_one - independent), nan=1).clip(0, 1)
+            independent, as_one = moments(*map(np.concatenate, zip(*[part[1:] for part in parts], strict=True)))
+            return np.nan_to_num(np.sqrt(correlation + (1 - correlation) * independent / as_one), nan=1)
 
     def _rectangles(self, asked: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Masks of steps and of series that cover the `asked` cells, and split no total that they can keep whole."""

@@ -8,7 +8,7 @@ import pytest
 from runtime_support import fc_predict, printed
 from sklearn import metrics
 
-from fc_runtime import Forecaster
+from fc_runtime import Forecaster, backtest, rolling
 from fc_runtime.metrics import naive_errors
 from fc_runtime.naive import seasonal_naive
 
@@ -55,6 +55,21 @@ def test_intervals_of_every_method_cover_what_they_should(hourly):
     result = Forecaster.load(hourly.model).backtest(hourly.frame, 60).groupby("method")[["coverage", "mae"]].mean()
     assert result["coverage"].between(0.7, 0.9).all()
     assert result["mae"]["seasonal-naive"] == pytest.approx(2 / math.sqrt(math.pi), rel=0.1)
+
+
+def test_many_series_take_fewer_forecasts_side_by_side_for_the_same_scores(hourly, monkeypatch):
+    model, sizes = Forecaster.load(hourly.model), []
+    usual = model.backtest(hourly.frame, 30)
+    monkeypatch.setattr(backtest, "TRIAL_FORECASTS", 1)
+    monkeypatch.setattr(rolling, "WIDE", 0)
+    monkeypatch.setattr(
+        model, "run", lambda rows, *a, run=model.run, **k: sizes.append(len(rows)) or run(rows, *a, **k)
+    )
+    pooled = model.backtest(hourly.frame, 30)
+    assert sum(sizes) == 30 + backtest.FEWEST_TRIALS
+    intervals = ["quantile_loss", "coverage"]
+    pd.testing.assert_frame_equal(pooled.drop(columns=intervals), usual.drop(columns=intervals))
+    np.testing.assert_allclose(pooled["quantile_loss"], usual["quantile_loss"], rtol=0.05)
 
 
 def test_known_covariates_are_taken_from_the_data(promotions):

@@ -69,6 +69,21 @@ def test_the_range_of_a_total_is_narrower_than_the_sum_of_its_parts_ranges(model
     assert width(total="steps,series") < width(total="series") < width()
 
 
+@pytest.mark.parametrize("total", ["steps,series", "steps,region"])
+def test_a_total_over_different_dates_lies_between_those_over_the_shared_dates_and_over_all(
+    model, history, plan, total
+):
+    def width(rows):
+        answer = model.predict(history, future=rows, total=total)
+        return (answer["q0.9"] - answer["q0.1"]).to_numpy()
+
+    days = plan["date"].unique()
+    lacking = plan["store"].map(dict(zip("abcdef", days[1:], strict=False))) == plan["date"]
+    assert (width(plan[~plan["date"].isin(days[1:7])]) < width(plan[~lacking])).all()
+    np.testing.assert_array_less(width(plan[~lacking]), width(plan))
+    np.testing.assert_allclose(width(plan[~lacking]), width(plan), rtol=0.2)
+
+
 def test_a_label_that_ended_earlier_is_left_out_with_a_warning(rooms, tmp_path):
     rows = rooms.frame[: rooms.rows]
     ended, without = rows.query("room != 'hall' or time < '2024-01-20'"), rows.query("room != 'hall'")
