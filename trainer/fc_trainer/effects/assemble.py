@@ -50,7 +50,9 @@ def assemble(linear: LinearEffects, coefficients: Coefficients, mlp: Mlp | None)
         own, shared = np.hstack([own, mlp.coefficients.own]), np.hstack([shared, mlp.coefficients.shared])
         kernel = np.zeros((len(mlp.weights["first.kernel"]), len(places)), np.float32)
         kernel[:, np.searchsorted(places, mlp.places)] = mlp.weights["first.kernel"]
+        # Numbers that float16 holds exactly take half the room in the file.
         weights = mlp.weights | {"first.kernel": kernel}
+        weights = {name: each.astype(np.float16).astype(np.float32) for name, each in weights.items()}
     # Float16 has a narrow range, so each pool's coefficients are brought near one.
     unit = np.array([np.abs(own[survey.pool == pool]).max() or 1.0 for pool in range(linear.pools)])
     own, shared = own / unit[survey.pool, None], (shared / unit[:, None])[survey.pool[: len(panel.targets)]]

@@ -2,6 +2,8 @@
 
 import itertools
 import logging
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import onnx
@@ -9,10 +11,11 @@ import tensorflow as tf
 from tf2onnx.tfonnx import process_tf_graph
 
 from fc_runtime.card import LEVELS
-from fc_trainer.export.operators import bind_branches, handlers
+from fc_trainer.export.operators import bind_branches, collect_blocks, handlers
 from fc_trainer.export.simplify import simplify
 from fc_trainer.networks.recurrent import fused
 from fc_trainer.panel import Panel
+from fc_trainer.pipeline.blocks import COLUMNS, wide
 from fc_trainer.pipeline.model import Model, Outputs
 
 OPSET, IR_VERSION = 17, 8
@@ -40,27 +43,7 @@ def convert(model: Model) -> onnx.ModelProto:
         for name in INPUTS
     ]
 
-    token = fused.set(True)
-    try:
-        with tf.device("/CPU:0"):
-            traced = tf.function(model.run, autograph=False).get_concrete_function(*signature).graph
-    finally:
-        fused.reset(token)
-    logging.getLogger("tf2onnx").setLevel(logging.ERROR)
-    inputs, outputs = ([tensor.name for tensor in tensors] for tensors in (traced.inputs, traced.outputs))
-    names = [spec.name for spec in signature] + list(Outputs._fields)
-    # tf2onnx's own optimiser copies the graph for each pass, which takes ten times as long as the conversion.
-    graph = process_tf_graph(
-        traced,
-        opset=OPSET,
-        input_names=inputs,
-        output_names=outputs,
-        tensors_to_rename=dict(zip(inputs + outputs, names, strict=True)),
-        custom_op_handlers=handlers(panel.width if panel.any_labels else panel.series),
-    )
-    converted = graph.make_graph("")
-    bind_branches(converted, itertools.count())
-    simple = simplify(_wrap(converted)).graph
+    simple = to_onnx(model.run, signature, Outputs._fields, panel).graph
     taken = [name for name in INPUTS if {"future": len(panel.known), "labels": panel.any_labels}.get(name, True)]
     taking, giving = (
         [
@@ -73,6 +56,29 @@ def convert(model: Model) -> onnx.ModelProto:
     )
     defaults = [onnx.numpy_helper.from_array(value, name) for name, value in DEFAULTS.items() if name in taken]
     return _wrap(onnx.helper.make_graph(simple.node, simple.name, taking, giving, [*simple.initializer, *defaults]))
+
+
+def to_onnx(
+    function: Callable[..., Any], signature: list[tf.TensorSpec], results: Sequence[str], panel: Panel
+) -> onnx.ModelProto:
+    """A function of the columns of this panel, as a simplified graph."""
+    with fused.set(True), wide.set(panel.series > 2 * COLUMNS), tf.device("/CPU:0"):
+        traced = tf.function(function, autograph=False).get_concrete_function(*signature).graph
+    logging.getLogger("tf2onnx").setLevel(logging.ERROR)
+    inputs, outputs = ([tensor.name for tensor in tensors] for tensors in (traced.inputs, traced.outputs))
+    names = [*(spec.name for spec in signature), *results]
+    # tf2onnx's own optimiser copies the graph for each pass, which takes ten times as long as the conversion.
+    graph = process_tf_graph(
+        traced,
+        opset=OPSET,
+        input_names=inputs,
+        output_names=outputs,
+        tensors_to_rename=dict(zip(inputs + outputs, names, strict=True)),
+        custom_op_handlers=handlers(panel.width if panel.any_labels else panel.series),
+    ).make_graph("")
+    bind_branches(graph, itertools.count())
+    collect_blocks(graph)
+    return simplify(_wrap(graph))
 
 
 def _shapes(panel: Panel) -> dict[str, list[str | int]]:

@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 import onnx
+from onnx import helper
 from tf2onnx.tf_loader import find_function
 
-from fc_trainer.export.simplify import subgraphs
+from fc_trainer.export.graphs import all_graphs, replace_nodes, subgraphs
+from fc_trainer.pipeline.blocks import HAND_OVER, JOIN
 
 Handler = Callable[..., None]
 RENAMED = {
     "SelectV2": "Where",  # tf2onnx would multiply and add, which lets NaN through.
     "FloorMod": "Mod",  # Of whole numbers only, which is one node rather than three.
     "Einsum": "MatMul",  # Each is a product over the last axis, for which ONNX Runtime packs the weights once.
-    "Less": "Less",  # tf2onnx would cast whole numbers to float first.
+    # tf2onnx would cast whole numbers to float first.
+    "Less": "Less",
+    "Greater": "Greater",
+    "GreaterEqual": "GreaterOrEqual",
 }
 BROADCASTING = {
     "AddV2": "Add",
@@ -31,14 +36,14 @@ NARROW, FEWEST_COPIES, FEWEST_CALLS = 8, 24, 150
 
 def handlers(series: int) -> dict[str, tuple[Handler, list[str]]]:
     """tf2onnx's `custom_op_handlers` for a model of so many series."""
-    chosen: dict[str, tuple[Handler, list[str]]] = {"PyFuncStateless": (_recurrent, []), "GatherV2": (_gather, [])}
+    chosen: dict[str, tuple[Handler, list[str]]] = {"PyFuncStateless": (_described, []), "GatherV2": (_gather, [])}
     chosen["StatelessIf"] = (_branches, [])
     chosen |= {name: (_renamed, [to]) for name, to in RENAMED.items()}
     return chosen | {name: (_spread, [to]) for name, to in BROADCASTING.items() if series <= NARROW}
 
 
-def _recurrent(_graph: Any, node: Any, *_: Any) -> None:
-    """tf2onnx would turn the scan into a Loop, several times slower than the fused node."""
+def _described(_graph: Any, node: Any, *_: Any) -> None:
+    """The node that a marker's token describes, such as the fused GRU, which is several times quicker than a Loop."""
     attributes = json.loads(node.get_attr_value("token"))
     node.type = attributes.pop("type")
     node.attr.clear()
@@ -75,6 +80,32 @@ def bind_branches(graph: onnx.GraphProto, numbers: Iterator[int]) -> None:
             bind_branches(body, numbers)
         if node.op_type == "If":
             del node.input[1:]
+
+
+def collect_blocks(graph: onnx.GraphProto) -> None:
+    """Have each loop of `in_blocks` carry a sequence for each result, and have the joins read those."""
+    for each in reversed(all_graphs(graph)):
+        makers, empties = {name: node for node in each.node for name in node.output}, []
+        for join in (node for node in each.node if node.op_type == JOIN):
+            given = {attribute.name: helper.get_attribute_value(attribute) for attribute in join.attribute}
+            kind, loop = helper.np_dtype_to_tensor_dtype(np.dtype(given["element"].decode())), makers[join.input[0]]
+            while loop.op_type == "Identity":
+                loop = makers[loop.input[0]]
+            (body,) = subgraphs(loop)
+            handed = next(node for node in body.node if node.op_type == HAND_OVER)
+            empty, before, after, full = (f"{join.output[0]}/{stage}" for stage in ("empty", "before", "after", "full"))
+            empties.append(helper.make_node("SequenceEmpty", [], [empty], dtype=kind))
+            body.node.append(helper.make_node("SequenceInsert", [before, handed.input[given["place"]]], [after]))
+            body.input.append(helper.make_tensor_sequence_value_info(before, kind, None))
+            body.output.append(helper.make_tensor_sequence_value_info(after, kind, None))
+            loop.input.append(empty)
+            loop.output.append(full)
+            join.CopyFrom(helper.make_node("ConcatFromSequence", [full], join.output, axis=given["axis"]))
+        for body in (body for node in each.node if node.op_type == "Loop" for body in subgraphs(node)):
+            if marker := next((node for node in body.node if node.op_type == HAND_OVER), None):
+                marker.CopyFrom(helper.make_node("Constant", [], marker.output, value_int=0))
+        if empties:
+            replace_nodes(each, [*empties, *each.node])
 
 
 def _renamed(_graph: Any, node: Any, *_: Any) -> None:

@@ -1,4 +1,4 @@
-"""Make a converted graph smaller and quicker. A forecast costs about a microsecond a node, whatever the node does."""
+"""Make a converted graph smaller and quicker."""
 
 import itertools
 import tempfile
@@ -7,25 +7,27 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
-from onnx.numpy_helper import to_array
 
 from fc_runtime.files import write_atomically
 from fc_runtime.session import import_onnxruntime
+from fc_trainer.export.compact import compact
+from fc_trainer.export.graphs import all_graphs, needs, subgraphs
+from fc_trainer.export.rewrites import move_into_branches, skip_detours, widen_integers
 
-TO_THE_END = 10**9
 LARGE_CONSTANT = 256  # Bytes.
 
 
 def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
     """Fold constants and merge repeats with ONNX Runtime's basic passes, which keep to standard operators."""
     onnxruntime = import_onnxruntime()
+    widen_integers(model.graph)
     with tempfile.TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.optimized_model_filepath = str(Path(folder, "model.onnx"))
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         for _ in range(2):
-            _void_whole_slices(model.graph, {})
+            skip_detours(model.graph)
             data = model.SerializeToString()
             try:
                 onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
@@ -35,33 +37,17 @@ def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
                 raise
     _share_weights(model.graph)
     _put_in_order(model.graph)
+    move_into_branches(model.graph)
+    compact(model.graph)
     public = [value.name for value in (*model.graph.input, *model.graph.output)]
     _shorten_names(model.graph, {name: name for name in ("", *public)}, itertools.count())
     return model
 
 
-def subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
-    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
-
-
-def _void_whole_slices(graph: onnx.GraphProto, constants: dict[str, onnx.TensorProto]) -> None:
-    """Each new axis in an index comes with a slice that takes everything."""
-    constants = constants | {tensor.name: tensor for tensor in graph.initializer}
-    for node in graph.node:
-        for subgraph in subgraphs(node):
-            _void_whole_slices(subgraph, constants)
-        if node.op_type == "Slice" and all(name in constants for name in node.input[1:]):
-            starts, ends, *rest = (to_array(constants[name]) for name in node.input[1:])
-            if not starts.any() and (ends >= TO_THE_END).all() and all((steps == 1).all() for steps in rest[1:]):
-                node.op_type = "Identity"
-                del node.input[1:]
-
-
 def _share_weights(graph: onnx.GraphProto) -> None:
     """Keep one copy, in the outer graph, of each large constant that several branches have."""
-    graphs, copies = [graph], defaultdict(list)
+    graphs, copies = all_graphs(graph), defaultdict(list)
     for each in graphs:
-        graphs += [subgraph for node in each.node for subgraph in subgraphs(node)]
         for tensor in each.initializer:
             if len(tensor.raw_data) >= LARGE_CONSTANT:
                 copies[tensor.data_type, *tensor.dims, tensor.raw_data].append(tensor)
@@ -74,11 +60,6 @@ def _share_weights(graph: onnx.GraphProto) -> None:
     for node in (node for each in graphs for node in each.node):
         node.input[:] = [names.get(name, name) for name in node.input]
     graph.initializer.extend(shared)  # The copies are no longer used, and so are dropped.
-
-
-def _needs(node: onnx.NodeProto) -> list[str]:
-    """Its inputs, and what its loop body reads."""
-    return [*node.input, *(name for subgraph in subgraphs(node) for inner in subgraph.node for name in _needs(inner))]
 
 
 def _put_in_order(graph: onnx.GraphProto) -> None:
@@ -95,7 +76,7 @@ def _put_in_order(graph: onnx.GraphProto) -> None:
         elif name not in met:
             met |= dict.fromkeys(makers[name].output if name in makers else [name], len(met))
             if name in makers:
-                pending += [(name, True), *((needed, False) for needed in _needs(makers[name]))]
+                pending += [(name, True), *((needed, False) for needed in needs(makers[name]))]
     weights = sorted((each for each in graph.initializer if each.name in met), key=lambda each: met[each.name])
     for node in ordered:
         node.attribute.sort(key=lambda attribute: attribute.name)

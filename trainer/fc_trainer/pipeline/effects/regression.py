@@ -28,7 +28,7 @@ class Regression:
     @property
     def parameters(self) -> int:
         """In float32 numbers' worth of the file."""
-        return self.weights.size // 2 + sum(each.size for each in (self.mlp or {}).values())
+        return (self.weights.size + sum(each.size for each in (self.mlp or {}).values())) // 2
 
     def over(
         self, seconds: tf.Tensor, timed: tf.Tensor, covariates: tf.Tensor | None, selection: Selection

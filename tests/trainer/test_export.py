@@ -1,0 +1,78 @@
+"""The exporter's rewrites save bytes and work, and change no number."""
+
+import numpy as np
+import onnx
+import pytest
+import tensorflow as tf
+
+from fc_runtime.session import import_onnxruntime, open_session
+from fc_trainer.export.convert import to_onnx
+from fc_trainer.export.graphs import all_graphs
+from fc_trainer.panel import Panel
+from fc_trainer.pipeline.blocks import in_blocks
+
+ROWS = np.random.default_rng(0).standard_normal((70, 64), np.float32)
+
+
+def exported(function, results=1, series=1):
+    signature = [tf.TensorSpec([None, 64], tf.float32, "rows")]
+    return to_onnx(function, signature, [f"result{each}" for each in range(results)], Panel.of_series(series))
+
+
+def run(model, rows=ROWS):
+    return open_session(model.SerializeToString()).run(None, {"rows": rows})
+
+
+def operators(*graphs):
+    return [node.op_type for graph in graphs for node in graph.node]
+
+
+def kernels():
+    rng = np.random.default_rng(1)
+    whole = rng.integers(-128, 128, (64, 64)) * 2.0 ** rng.integers(-30, 3, 64) * (np.arange(64) > 0)
+    return {
+        "int8 by column": (whole, 1),
+        "int8 by row": (whole.T, 1),
+        "float16": (rng.standard_normal((64, 64)).astype(np.float16), 2),
+        "nearly int8": (whole + 1e-6 * np.eye(64), 4),
+    }
+
+
+@pytest.mark.parametrize(("kernel", "width"), kernels().values(), ids=kernels())
+def test_a_kernel_is_stored_as_narrow_as_is_exact_and_is_a_constant_again_at_load(kernel, width, tmp_path):
+    kernel = kernel.astype(np.float32)
+    model = exported(lambda rows: tf.cond(tf.size(rows) > 0, lambda: rows @ kernel, lambda: rows))
+    assert 0 < model.ByteSize() - width * kernel.size < 1200
+    np.testing.assert_array_equal(run(model, np.eye(64, dtype=np.float32))[0], kernel)
+    onnxruntime = import_onnxruntime()
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "loaded.onnx"), 4
+    onnxruntime.InferenceSession(model.SerializeToString(), options)
+    assert not {"Cast", "Mul"} & set(operators(*all_graphs(onnx.load(tmp_path / "loaded.onnx").graph)))
+
+
+def test_what_only_one_branch_needs_runs_only_there():
+    def function(rows):
+        rare, both = tf.sin(tf.exp(rows)), tf.cos(rows)
+        return tf.cond(tf.size(rows) > 64, lambda: rare + both, lambda: -both)
+
+    model = exported(function)
+    assert {"Sin", "Exp", "Cos"} & set(operators(model.graph)) == {"Cos"}
+    for rows in (ROWS, ROWS[:1]):
+        np.testing.assert_allclose(run(model, rows)[0], function(rows), atol=1e-4)
+
+
+@pytest.mark.parametrize(("series", "loops"), [(3, 0), (500, 1)])
+def test_only_a_wide_model_goes_through_its_columns_in_blocks(series, loops):
+    def function(rows):
+        def per_column(across, down):
+            return across[:, :5] * tf.reduce_sum(rows), tf.cast(down[:2] > 0, tf.float64)
+
+        return in_blocks(per_column, rows, tf.transpose(rows), axis=(0, 1), result_axis=(0, 1))
+
+    model = exported(function, 2, series)
+    onnx.checker.check_model(model, full_check=True)
+    assert operators(model.graph).count("Loop") == loops
+    for rows in (ROWS, ROWS[:1], ROWS[:64]):
+        for got, wanted in zip(run(model, rows), function(rows), strict=True):
+            np.testing.assert_allclose(got, wanted, rtol=1e-4)

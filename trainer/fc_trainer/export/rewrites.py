@@ -1,0 +1,102 @@
+"""Rewrites that keep a graph's results and save it work. A node costs a third of a microsecond, whatever it does."""
+
+from collections import defaultdict
+
+import numpy as np
+import onnx
+from onnx import TensorProto
+from onnx.numpy_helper import from_array, to_array
+
+from fc_trainer.export.graphs import all_graphs, reads, replace_nodes, subgraphs
+
+TO_THE_END = 10**9
+INVERSES = {"Squeeze": "Unsqueeze", "Unsqueeze": "Squeeze"}
+MOST_COPIES = 4  # Of a node that several branches need.
+
+
+def widen_integers(graph: onnx.GraphProto) -> None:
+    """TensorFlow counts in int32 and ONNX in int64. With int64 throughout, the casts between them fall away."""
+    for each in all_graphs(graph):
+        each.ClearField("value_info")
+        attributes = [attribute for node in each.node for attribute in node.attribute]
+        for tensor in (*each.initializer, *(attribute.t for attribute in attributes if attribute.HasField("t"))):
+            if tensor.data_type == TensorProto.INT32:
+                tensor.CopyFrom(from_array(to_array(tensor).astype(np.int64), tensor.name))
+        for attribute in attributes:
+            if attribute.name in ("to", "dtype") and attribute.i == TensorProto.INT32:
+                attribute.i = TensorProto.INT64
+        for value in (*each.input, *each.output):
+            if value.type.tensor_type.elem_type == TensorProto.INT32:
+                value.type.tensor_type.elem_type = TensorProto.INT64
+
+
+def skip_detours(graph: onnx.GraphProto, outer: dict[str, onnx.NodeProto | TensorProto] | None = None) -> None:
+    """Make an Identity of each node that does nothing or undoes the one before it, and join reshapes."""
+    known = (outer or {}) | {tensor.name: tensor for tensor in graph.initializer}
+
+    def constant(name: str) -> np.ndarray | None:
+        return to_array(found) if isinstance(found := known.get(name), TensorProto) else None
+
+    def maker(name: str) -> onnx.NodeProto:
+        while isinstance(found := known.get(name), onnx.NodeProto) and found.op_type == "Identity":
+            name = found.input[0]
+        return found if isinstance(found, onnx.NodeProto) else onnx.NodeProto()
+
+    def source_of(node: onnx.NodeProto) -> str | None:
+        """The earlier value that it merely repeats."""
+        kind, before = node.op_type, maker(node.input[0])
+        if kind == "Concat" and len(node.input) == 1:
+            return node.input[0]
+        if kind == "Slice":  # Each new axis in an index comes with a slice that takes everything.
+            starts, ends, *rest = map(constant, node.input[1:])
+            whole = starts is not None and ends is not None and not starts.any() and (ends >= TO_THE_END).all()
+            return node.input[0] if whole and all(np.all(steps == 1) for steps in rest[1:]) else None
+        if kind == before.op_type == "Transpose" and node.attribute and before.attribute:
+            order = np.array(before.attribute[0].ints)[node.attribute[0].ints]
+            return before.input[0] if (np.diff(order) > 0).all() else None
+        if before.op_type == INVERSES.get(kind) and len(node.input) == len(before.input) == 2:
+            axes = constant(node.input[1])
+            return before.input[0] if axes is not None and np.array_equal(axes, constant(before.input[1])) else None
+        return None
+
+    for node in graph.node:
+        for subgraph in subgraphs(node):
+            skip_detours(subgraph, known)
+        if node.op_type == "Reshape":
+            while (before := maker(node.input[0])).op_type in ("Reshape", *INVERSES):
+                node.input[0] = before.input[0]
+        elif node.input and (source := source_of(node)):
+            node.op_type, node.input[:] = "Identity", [source]
+            node.ClearField("attribute")
+        known |= dict.fromkeys(node.output, node)
+
+
+def move_into_branches(graph: onnx.GraphProto) -> None:
+    """Move each node that only some branches need into them, so that it runs only when one of those is taken.
+
+    The nodes must be in order.
+    """
+    nodes = list(graph.node)
+    # Who reads each value: None for this graph itself, or else a branch, as its node's place and its own.
+    readers: dict[str, set[tuple[int, int] | None]] = defaultdict(set, {value.name: {None} for value in graph.output})
+    moved, kept = defaultdict(list), []
+    for place, node in reversed(list(enumerate(nodes))):
+        wanted, bodies = {reader for name in node.output for reader in readers[name]}, subgraphs(node)
+        branches = {reader for reader in wanted if reader is not None}
+        always = None in wanted or len({owner for owner, _ in branches}) < len(branches)
+        stays = always or len(branches) > (1 if bodies else MOST_COPIES)
+        if stays:
+            kept.append(node)
+        for branch in () if stays else branches:
+            moved[branch].append(node)
+        for name in node.input:
+            readers[name] |= {None} if stays else branches
+        for side, body in enumerate(bodies):
+            for name in reads(body):
+                readers[name] |= {(place, side) if node.op_type == "If" else None} if stays else branches
+    for (place, side), arrivals in moved.items():
+        body = subgraphs(nodes[place])[side]
+        replace_nodes(body, [*reversed(arrivals), *body.node])
+    replace_nodes(graph, kept[::-1])
+    for body in (body for node in graph.node for body in subgraphs(node)):
+        move_into_branches(body)
