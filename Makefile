@@ -6,7 +6,7 @@ NEEDED := $(shell cat .python-version)
 IS_NEEDED = -c 'import sys; sys.exit(not sys.version.startswith("$(NEEDED)."))' 2>/dev/null
 export ORT_DISABLE_TELEMETRY = 1
 
-.PHONY: demo examples test lint setup prior python
+.PHONY: demo examples test lint benchmarks setup prior python
 
 demo: setup  ## Train on 21 months of real bike hires, score the next three, and print a forecast.
 	head -n 640 examples/bikes.csv > models/bikes.csv
@@ -26,6 +26,9 @@ lint: setup
 	$(PYTHON) -m ruff format --check .
 	$(BIN)lint-imports
 	$(PYTHON) -m mypy
+
+benchmarks: setup  ## Write the docs' tables again. Takes DATA=folder, ONLY="latency paths" and WORKERS=2.
+	$(PYTHON) benchmarks/sections.py $(ONLY) $(if $(DATA),--data "$(DATA)") $(if $(WORKERS),--workers $(WORKERS))
 
 prior: setup  ## Make models/gru-prior.npz again.
 	$(PYTHON) -m fc_trainer.pretrain

@@ -11,7 +11,7 @@ import java.util.concurrent.Callable;
 
 /** The Java part of paths.py. It prints a JSON line for each path: name, seconds, peak megabytes. */
 public class Paths {
-    private static final int BATCH = 16;
+    private static final int BATCH = 4;
 
     public static void main(String[] args) throws Exception {
         try (Forecaster model = timed("Java: load", () -> Forecaster.load(Path.of(args[0], "model.onnx")), 0)) {

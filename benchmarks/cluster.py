@@ -13,6 +13,7 @@ from distributed import LocalCluster
 
 from fc_trainer import train
 from fc_trainer.devices import start_tensorflow
+from harness import show
 from stream import sensors
 
 TRIALS = 12
@@ -53,11 +54,17 @@ def main() -> None:
     ):
         remote = train(frame, 12, trials=TRIALS, scheduler=cluster.scheduler_address)
     local = train(frame, 12, trials=TRIALS)
-    print("Same scores as a local search:", np.allclose(remote.leaderboard["mase"], local.leaderboard["mase"], 1e-4))
-    print("Seconds a trial:", ", ".join(f"{name} {value:.3f}" for name, value in seconds.items()))
+    if not np.allclose(remote.leaderboard["mase"], local.leaderboard["mase"], 1e-4):
+        raise SystemExit("The cluster's scores differ from those of a local search.")
+    parts = {
+        "training": "Training, on a worker",
+        "travel": "Travel to the worker and back, which is Dask's overhead",
+        "client": "Sampling and scoring, on the client",
+    }
+    show(["A trial's", "Seconds"], [[title, f"{seconds[name]:.3f}"] for name, title in parts.items()])
     alone, serial = seconds["training"] + seconds["client"], seconds["client"] + seconds["travel"]
-    for workers in (2, 8, 64):
-        print(f"Estimate for {workers} workers: {alone / (seconds['training'] / workers + serial):.1f} times one core")
+    speeds = [[workers, f"{alone / (seconds['training'] / workers + serial):.1f}"] for workers in (2, 8, 64)]
+    show(["Workers", "Estimated speed, over one core's"], speeds)
 
 
 if __name__ == "__main__":

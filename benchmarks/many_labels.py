@@ -3,15 +3,17 @@
 python benchmarks/many_labels.py [LABELS]
 """
 
-import resource
 import sys
-import time
+import tempfile
 import timeit
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from fc_trainer import train
+from fc_runtime import Forecaster
+from harness import show
+from measure import cost_of
 
 DAYS, HORIZON = 730, 14
 
@@ -27,10 +29,12 @@ def shops(count: int) -> pd.DataFrame:
 
 
 def main(count: int = 1000) -> None:
-    frame, began = shops(count), time.monotonic()
-    model = train(frame, HORIZON, known="promo,price", id_col="shop")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"Trained in {time.monotonic() - began:.0f} s and {peak:.1f} GB, to {len(model.data) / 1024:,.0f} KB")
+    frame = shops(count)
+    with tempfile.TemporaryDirectory() as folder:
+        data, path = Path(folder, "shops.csv"), Path(folder, "shops.onnx")
+        frame.to_csv(data, index=False)
+        cost = cost_of("fc-train", data, "--horizon", HORIZON, "--known", "promo,price", "--out", path, "--quiet")
+        cells, model = {"Training": str(cost), "File": f"{path.stat().st_size // 1024:,} KB"}, Forecaster.load(path)
     values = frame[model.card.fields].to_numpy(float).reshape(count, DAYS, -1).transpose(1, 0, 2)
     times = frame["date"][:DAYS].to_numpy()
     for some in (size for size in (1, 10, 100, 1000) if size <= count):
@@ -42,7 +46,8 @@ def main(count: int = 1000) -> None:
         taken = timeit.repeat(
             lambda history=history, options=options: model.run(history, **options), number=1, repeat=9
         )
-        print(f"{some:5} labels: {1000 * np.median(taken):7.2f} ms")
+        cells[f"A forecast of {some:,}"] = f"{1000 * np.median(taken):.1f} ms"
+    show(list(cells), [list(cells.values())])
 
 
 if __name__ == "__main__":

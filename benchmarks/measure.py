@@ -11,6 +11,10 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float  # At the peak. Linux counts the caller's own peak in, so a caller that reports it stays small.
 
+    def __str__(self) -> str:
+        taken = f"{self.seconds:.3g} s" if self.seconds >= 0.9995 else f"{1000 * self.seconds:.3g} ms"
+        return f"{taken}, {self.megabytes:,.0f} MB"
+
 
 def cost_of(*command: object, stdin: Path | None = None) -> Cost:
     with open(stdin or os.devnull) as source:

@@ -7,14 +7,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
-BATCH, LIVE_ROWS, HORIZON = 16, 50, 12
+BATCH, LIVE_ROWS = 4, 5
 
 
-def write(folder: Path, series: str, rows: str, freq: str, seasons: str) -> None:
+def write(folder: Path, series: str, rows: str, freq: str, seasons: str, form: str) -> None:
     """Noisy seasonal series that wander together, with 2% of gaps."""
     import pandas as pd
 
@@ -25,10 +24,9 @@ def write(folder: Path, series: str, rows: str, freq: str, seasons: str) -> None
     values = 500 + waves + wander + rng.standard_normal((count, width))
     values[rng.random(values.shape) < 0.02] = np.nan
     times = pd.date_range(end="2026-01-01", periods=count, freq=freq, name="time")
-    frame = pd.DataFrame(values.round(2), times).add_prefix("s")
-    frame[:-LIVE_ROWS].to_csv(folder / "data.csv")
-    frame[:-LIVE_ROWS][-60:].to_csv(folder / "last.csv")
-    frame[-LIVE_ROWS:].to_csv(folder / "live.csv")
+    frame = pd.DataFrame(values.round(2), times, pd.Index([f"s{each:04}" for each in range(width)], name="label"))
+    for name, part in (("data", frame[:-LIVE_ROWS]), ("last", frame[:-LIVE_ROWS][-60:]), ("live", frame[-LIVE_ROWS:])):
+        (part if form == "wide" else part.stack().rename("value")).to_csv(folder / f"{name}.csv")
     values[:-LIVE_ROWS][-5000:].astype(">f8").tofile(folder / "history.bin")
 
 
@@ -45,18 +43,19 @@ def timed(name: str, call: Callable[[], Any], seconds: float = 0) -> Any:
     return result
 
 
-def training(folder: Path, seasons: str) -> None:
-    from fc_trainer import train
-    from fc_trainer.devices import start_tensorflow
+def training(folder: Path, seasons: str, horizon: str) -> None:
+    def as_the_command() -> Any:
+        from fc_trainer import train
 
-    start_tensorflow()
-    from fc_trainer.export import package
-    from fc_trainer.report import write_report
+        return train(folder / "data.csv", int(horizon), season=seasons, trials=1, out=folder / "model.onnx")
 
-    with mock.patch.object(package, "package", wraps=package.package) as export:
-        model = timed("Python: train, no trials", lambda: train(folder / "data.csv", HORIZON, season=seasons, trials=0))
-    timed("Python: the export in that", lambda: package.package(*export.call_args.args))
-    timed("Python: report", lambda: write_report(model, folder / "report.html"))
+    def report() -> None:
+        from fc_trainer.report import write_report
+
+        write_report(model, folder / "report.html")
+
+    model = timed("Training one trial, with start-up", as_the_command)
+    timed("Its report", report)
 
 
 def forecasting(folder: Path) -> None:
@@ -67,19 +66,19 @@ def forecasting(folder: Path) -> None:
 
     model = timed("Python: import and load", load)
     history = np.fromfile(folder / "history.bin", ">f8").astype(float).reshape(-1, len(model.card.columns))
-    feed = {"history": history[None, -model.card.context :], "horizon": np.array([HORIZON])}
-    timed("Bare ONNX", lambda: model._session.run(None, feed), 1.5)
-    timed("Python: array", lambda: model.predict(history), 1.5)
+    feed = {"history": history[None, -model.card.context :], "horizon": np.array([model.card.horizon])}
+    timed("Bare ONNX", lambda: model._session.run(None, feed), 0.5)
+    timed("Python: array", lambda: model.predict(history), 0.5)
 
     import pandas as pd
 
     from fc_runtime.tables import read_table
 
-    timed("Python: read the file", lambda: read_table(folder / "data.csv"), 1)
+    timed("Python: read the file", lambda: read_table(folder / "data.csv"), 0.5)
     frame = pd.read_csv(folder / "data.csv", parse_dates=["time"])
-    timed("Python: DataFrame", lambda: model.predict(frame), 1)
+    timed("Python: DataFrame", lambda: model.predict(frame), 0.5)
     batch = feed["history"].repeat(BATCH, 0)
-    timed(f"Python: {BATCH} arrays", lambda: model.predict(batch), 1)
+    timed(f"Python: {BATCH} arrays", lambda: model.predict(batch), 0.5)
 
 
 if __name__ == "__main__":

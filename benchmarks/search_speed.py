@@ -13,6 +13,8 @@ import time
 
 import numpy as np
 
+from harness import show
+
 EPOCHS = 8
 
 
@@ -34,9 +36,9 @@ def with_the_search(rates: np.ndarray) -> float:
     stack = start_tensorflow() == "cuda"
     from fc_trainer import optimiser
     from fc_trainer.search.budget import Budget
-    from fc_trainer.search.choose_preprocessor import the_prior
     from fc_trainer.search.execution import Workers
     from fc_trainer.search.fit import BATCH, Run
+    from fc_trainer.search.windows import the_prior
 
     taught = training_data()
     steps, start = (
@@ -85,7 +87,7 @@ def with_keras(rates: np.ndarray) -> float:
 
 
 def main() -> None:
-    trainers = {"search": (with_the_search, 160), "keras": (with_keras, 12)}
+    trainers = {"The search": (with_the_search, 160), "Keras `fit`": (with_keras, 12)}
     if sys.argv[1:]:
         trainer, count = trainers[sys.argv[1]]
         print(trainer(np.geomspace(1e-4, 1e-3, count)))
@@ -94,8 +96,10 @@ def main() -> None:
     for name, (_, count) in trainers.items():
         done = subprocess.run([sys.executable, __file__, name], capture_output=True, text=True, check=True)
         rates[name] = 60 * count / float(done.stdout)
-        print(f"{name:8}{count:4} in {float(done.stdout):5.1f} s:{rates[name]:7.1f} candidates a minute")
-    print(f"ratio {rates['search'] / rates['keras']:.1f}")
+    rows = [
+        [name, trainers[name][1], f"{rate:.0f}", f"{rate / rates['Keras `fit`']:.1f}"] for name, rate in rates.items()
+    ]
+    show(["Trainer", "Candidates", "Candidates a minute", "Ratio"], rows)
 
 
 if __name__ == "__main__":

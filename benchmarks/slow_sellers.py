@@ -1,18 +1,17 @@
 """The RMSSE of fc-edge's mean on intermittent demand, beside Croston's method and TSB.
 
-python benchmarks/slow_sellers.py FILE HORIZON WINDOWS [fc-train's --time-limit]
+python benchmarks/slow_sellers.py --data FOLDER
 
-FILE is wide, with the time first. The model learns from the rows before the last WINDOWS horizons. Each classic method
-takes, for each series, the smoothing constants that were best on those same rows.
+The data and the model are those of the wider suite's M5 task. Each classic method takes, for each series, the
+smoothing constants that were best on the training rows.
 """
 
 import itertools
-import sys
 
 import numpy as np
-import pandas as pd
 
-from fc_trainer import train
+from harness import least_in_bold, parser_for, require, show
+from suite import tasks_of
 
 RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
 
@@ -32,16 +31,18 @@ def rates_after_each_row(values: np.ndarray, method: str, size_rate: float, chan
     return rates
 
 
-def main(path: str, horizon: int, windows: int, seconds: float = 60) -> None:
-    frame = pd.read_csv(path, index_col=0, parse_dates=True)
-    values, cuts = frame.to_numpy(float), len(frame) - horizon * np.arange(windows, 0, -1)
+def main() -> None:
+    folder = parser_for(__doc__, data=True).parse_args().data / "suite-wide"
+    require(folder / "data" / "m5_items.csv")
+    task = tasks_of(folder)["m5_items"]
+    (table, cuts), horizon = task.read(), task.horizon
+    values = table.iloc[:, 1:].to_numpy(float)
     scale = np.nanmean(np.diff(values[: cuts[0]], axis=0) ** 2, 0)
 
     def squared_errors(rates: np.ndarray, origins: np.ndarray) -> np.ndarray:
         return np.array([np.nanmean((values[at : at + horizon] - rates[at - 1]) ** 2, 0) for at in origins])
 
-    model = train(frame[: cuts[0]], horizon, time_limit=seconds)
-    means = [model.predict(frame[:cut])["mean"].to_numpy().reshape(-1, horizon).T for cut in cuts]
+    means = task.forecasts(["mean"])[..., 0]
     errors = {
         "fc-edge": [np.nanmean((values[at:][:horizon] - mean) ** 2, 0) for at, mean in zip(cuts, means, strict=True)]
     }
@@ -50,9 +51,9 @@ def main(path: str, horizon: int, windows: int, seconds: float = 60) -> None:
         tried = np.array([rates_after_each_row(values, method, *pair) for pair in itertools.product(RATES, RATES)])
         best = np.argmin([np.nanmean(squared_errors(rates, earlier), 0) for rates in tried], 0)
         errors[method] = squared_errors(np.take_along_axis(tried, best[None, None], 0)[0], cuts)
-    for name, squares in errors.items():
-        print(f"{name:8} RMSSE {np.nanmean(np.sqrt(squares / scale)):.4f}")
+    scores = least_in_bold([np.nanmean(np.sqrt(squares / scale)) for squares in errors.values()], ".3f")
+    show(["Model", "RMSSE"], zip(errors, scores, strict=True))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:]))
+    main()
