@@ -27,8 +27,12 @@ def chosen_levels(card: Card, quantiles: Sequence[float] | None) -> list[float]:
 
 def named_results(card: Card, outputs: Outputs, levels: list[float], *, compare: bool) -> dict[str, np.ndarray]:
     """The graph's outputs under the names that `fc-predict` gives them."""
-    bands = at_levels(outputs.quantiles, card.levels, levels)
-    results = {"forecast": outputs.forecast} | {f"q{level}": bands[..., index] for index, level in enumerate(levels)}
+    results = {"forecast": outputs.forecast}
+    for level in levels:
+        if level in card.levels:  # The usual case, which a stream meets with every row, costs no arithmetic.
+            results[f"q{level}"] = outputs.quantiles[..., card.levels.index(level)]
+        else:
+            results[f"q{level}"] = at_levels(outputs.quantiles, card.levels, [level])[..., 0]
     optional = {"var": outputs.baseline if compare else None, "mean": outputs.mean, "base": outputs.base}
     if outputs.effects is not None:
         optional |= {f"effect:{name}": outputs.effects[..., index] for index, name in enumerate(card.effects)}

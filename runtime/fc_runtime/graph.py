@@ -58,14 +58,21 @@ class Outputs(_EveryFormat):
         vars(outputs).update({name: array for name, array in arrays.items() if name not in cls._fields})
         return outputs
 
+    @classmethod
+    def of_window(cls, names: Sequence[str], arrays: Sequence[np.ndarray], window: int) -> Self:
+        """One window's part of a batch's `arrays`, which begin with the four that every format has."""
+        own = [array[window] for array in arrays]
+        outputs = cls._make(own[:4])
+        vars(outputs).update(zip(names[4:], own[4:], strict=True))
+        return outputs
+
     def to_dict(self) -> dict[str, np.ndarray]:
         return self._asdict() | vars(self)
 
     def windows(self) -> Iterator[Self]:
         """The outputs of each window of a batch."""
-        arrays = self.to_dict()
-        for window in range(len(self.forecast)):
-            yield self.from_dict({name: array[window] for name, array in arrays.items()})
+        names, arrays = zip(*self.to_dict().items(), strict=True)
+        return (self.of_window(names, arrays, window) for window in range(len(self.forecast)))
 
 
 class Graph:
@@ -111,7 +118,6 @@ class Graph:
         check_forecasts(horizon, series)
         each = {"history": history[..., -card.context :, :]}  # The inputs that have a part for each window.
         common = {"horizon": np.array([horizon], np.int64)}
-        wanted = [*Outputs._fields, *["mean"] * (card.format > 1)]
 
         known = card.known if places is None else card.known_fields
         if known:
@@ -131,7 +137,6 @@ class Graph:
         if explain:
             card.require_format_2("--explain")
             common["explain"] = np.ones(1, np.int64)
-            wanted += ["base", "effects"]
         if total_steps is not None or total_series is not None:
             card.require_format_2("--total")
             if horizon > LONGEST_TOTAL:
@@ -140,12 +145,32 @@ class Graph:
                 )
             common["total_steps"] = _groups(total_steps, "total_steps", horizon)
             common["total_series"] = _groups(total_series, "total_series", series)
-            wanted += ["total_mean", "total_quantiles"]
 
+        wanted = self._wanted(common)
         if batched:
             return Outputs.from_dict(dict(zip(wanted, self._run_in_pieces(wanted, each, common), strict=True)))
         arrays = self._session.run(wanted, {name: array[None] for name, array in each.items()} | common)
-        return Outputs.from_dict({name: array[0] for name, array in zip(wanted, arrays, strict=True)})
+        return Outputs.of_window(wanted, arrays, 0)
+
+    def run_each(
+        self, windows: Sequence[dict[str, np.ndarray]], labels: Sequence[str], horizon: int, *, explain: bool
+    ) -> list[Outputs]:
+        """Run windows of one shape, a label each. They are the graph's inputs less the batch axis, unchecked."""
+        if not windows:
+            return []
+        common = {"horizon": np.array([horizon], np.int64)} | ({"explain": np.ones(1, np.int64)} if explain else {})
+        wanted = self._wanted(common)
+        each = (
+            {"labels": np.array([self._places.get(label, NEW_LABEL) for label in labels])} if self.card.labels else {}
+        )
+        if len(windows) == 1:
+            arrays = self._session.run(
+                wanted, {name: array[None] for name, array in windows[0].items()} | each | common
+            )
+        else:
+            each |= {name: np.array([window[name] for window in windows]) for name in windows[0]}
+            arrays = list(self._run_in_pieces(wanted, each, common))
+        return [Outputs.of_window(wanted, arrays, window) for window in range(len(windows))]
 
     def label_places(self, labels: Any) -> np.ndarray:
         """The `labels` input for these names or places. A name that the card lacks is a new label."""
@@ -166,6 +191,12 @@ class Graph:
     @cached_property
     def _places(self) -> dict[str, int]:
         return {label: place for place, label in enumerate(self.card.labels)}
+
+    def _wanted(self, inputs: dict[str, np.ndarray]) -> list[str]:
+        extra = ["base", "effects"] * ("explain" in inputs) + ["total_mean", "total_quantiles"] * (
+            "total_steps" in inputs
+        )
+        return [*Outputs._fields, "mean", *extra] if self.card.format > 1 else [*Outputs._fields]
 
     def _run_in_pieces(
         self, wanted: list[str], each: dict[str, np.ndarray], common: dict[str, np.ndarray]

@@ -4,15 +4,17 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
-from runtime_support import answers_to, assert_forecasts_as_batch, records, refusal, with_card
+from runtime_support import answers_to, assert_forecasts_as_batch, on_calendar, records, refusal, with_card
 
 from cases import MODELS
 from fc_runtime import Forecaster, InputError, Stream
 from fc_runtime.stream import live, state
+from fc_runtime.tables import DAY, Calendar
 
 COMMAND = [sys.executable, "-c", "from fc_runtime.cli import main; main()", "--stream"]
 
@@ -58,6 +60,58 @@ def test_restart_in_the_middle_of_a_shift_changes_no_answer(model, monthly, tmp_
     assert "shift" in set(found["kind"])
 
 
+def test_kill_long_after_a_snapshot_loses_nothing_that_the_alarms_had_learnt(model, monthly, tmp_path):
+    rows = records(monthly.frame.assign(north=monthly.frame["north"] + 60 * (monthly.frame.index == 125)))
+    Stream(model, state=tmp_path / "state").push_many(rows[:125])
+    restarted, steady = Stream(model, state=tmp_path / "state").push(rows[125]), Stream(model).push_many(rows)[125]
+    assert restarted["anomalies"] == ["north"]
+    (found,), (wanted,) = restarted["details"], steady["details"]
+    assert found["score"] == pytest.approx(wanted["score"], abs=0.011)
+
+
+def test_threads_may_share_a_stream(model, monthly, tmp_path):
+    stream = Stream(model, monthly.data, state=tmp_path / "state")
+    with ThreadPoolExecutor(3) as pool:
+        for row in records(monthly.frame[96:104]):
+            parts = [{"date": row["date"], name: row[name]} for name in model.card.series]
+            assert [answer["status"] for answer in pool.map(stream.push, parts)] == ["ok"] * 3
+    assert_forecasts_as_batch(stream.push({}), model, monthly.frame[:104])
+
+
+@pytest.mark.parametrize("hours", [[((0, 5),), ()], [(), ((0, 5),)]])
+def test_refitted_model_with_other_opening_days_takes_over_the_rows(monthly, tmp_path, hours):
+    old, new = (
+        Forecaster.load(
+            on_calendar(monthly, tmp_path / "m.onnx", Calendar("microsecond", DAY, 4 * DAY * len(days), open=days))
+        )
+        for days in hours
+    )
+    frame = monthly.frame[:31].assign(date=pd.date_range("2024-01-01", periods=31, freq="B"))
+    Stream(old, frame[:30], state=tmp_path / "state").close()
+    answer = Stream(new, state=tmp_path / "state").push(frame.loc[30])
+    rows = frame if hours[1] else frame.set_index("date").asfreq("D")
+    assert_forecasts_as_batch(answer, new, rows)
+
+
+@pytest.mark.parametrize("zone", ["", "+02:00"])
+def test_stream_of_ordinary_rows_never_loads_pandas(hourly, rooms, tmp_path, zone):
+    script = """
+import sys
+from fc_runtime import Stream, cli
+hourly, data, rooms, state, zone = sys.argv[1:]
+cli.main([hourly, *[data] * (not zone), "--stream", "--state", state], standalone_mode=False)
+assert Stream(hourly, state=state).push({"time": f"2024-03-03T15:00{zone}", "flow": 1})["status"] == "ok"
+assert Stream(rooms).push({"time": 1709474400, "room": "lab", "co2": 700, "temperature": None})["status"] == "ok"
+assert "pandas" not in sys.modules
+"""
+    lines = [f"2024-03-03 {hour}:00:00{zone},20.5,,1.234" for hour in (12, 14, 13)]
+    command = [sys.executable, "-c", script, hourly.model, hourly.data, rooms.model, tmp_path / "state", zone]
+    text = "\n".join(["time,temperature,humidity,flow", *lines])
+    result = subprocess.run(command, input=text, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert [json.loads(line)["status"] for line in result.stdout.splitlines()] == ["ok", "ok", "skipped"]
+
+
 def test_refitted_model_with_other_columns_and_context_carries_on(model, monthly, tmp_path):
     with Stream(model, monthly.data, state=tmp_path / "state") as stream:
         stream.push(monthly.frame.loc[96])
@@ -91,14 +145,15 @@ def test_torn_last_row_is_dropped(model, monthly, tmp_path):
 
 def test_file_is_seldom_rewritten_and_stays_small(model, monthly, tmp_path, monkeypatch):
     path, rewrites, write = tmp_path / "state", [], state.write_atomically
-    monkeypatch.setattr(live, "SNAPSHOT_ROWS", 1)
+    monkeypatch.setattr(live, "SNAPSHOT_BATCHES", 2)
     monkeypatch.setattr(state, "write_atomically", lambda *arguments: rewrites.append(write(*arguments)))
-    stream, context = Stream(model, state=path), model.card.context
+    stream = Stream(model, state=path)
     stream.push_many(
-        {"date": str(np.datetime64("2000-01") + np.timedelta64(month, "M")), "north": 1} for month in range(3 * context)
+        {"date": str(np.datetime64("2000-01") + np.timedelta64(month, "M")), "north": 1}
+        for month in range(7 * stream.batch)
     )
-    assert 3 <= len(rewrites) <= 4
-    assert path.read_bytes().count(b"\n") <= context + 2
+    assert len(rewrites) == 1 + 3
+    assert path.read_bytes().count(b"\n") == 3 + stream.batch
 
 
 def test_failing_disk_does_not_stop_the_stream(model, monthly, tmp_path):

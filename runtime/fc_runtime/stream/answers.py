@@ -2,17 +2,17 @@
 
 import logging
 import math
+from collections.abc import Iterator
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fc_runtime.alarms import STALE_REASONS, Alarm
+from fc_runtime.alarms import STALE_REASONS, Verdict
 from fc_runtime.card import Card
 from fc_runtime.frames import named_results
 from fc_runtime.stream.device import Device, Step
-from fc_runtime.stream.timeline import format_slot
-from fc_runtime.stream.window import Window
-from fc_runtime.tables import listing
+from fc_runtime.tables import Calendar, listing
 
 log = logging.getLogger("fc_runtime")
 Answer = dict[str, Any]
@@ -23,24 +23,23 @@ class Wording(NamedTuple):
     horizon: int
     levels: list[float]
     compare: bool
-    known: np.ndarray
+    known: list[int]
 
-    def answer(self, step: Step, details: list[Answer], stale: np.ndarray | None) -> Answer:
-        device, request = step.device, step.forecast
-        answer: Answer = {"time": None} | ({"label": (device and device.label) or None} if self.card.labels else {})
+    def answer(self, step: Step, alarms: list[Answer]) -> Answer:
+        device, request, fallback, lacking = step.device, step.forecast, [], [True] * len(self.known)
+        answer: Answer = {"time": request and _time(request.calendar, request.slot)}
+        if self.card.labels:
+            answer["label"] = (device and device.label) or None
         answer |= {"status": step.status} | ({"reason": step.reason} if step.reason else {}) | {"forecast": {}}
-        series, fallback, lacking = device.series if device else [], [], np.ones(len(self.known), bool)
-        if request and request.window.slot is not None:
-            answer["time"] = format_slot(request.window.calendar, request.window.slot)
+        if device and request:
             for name, values in named_results(self.card, request.outputs, self.levels, compare=self.compare).items():
-                answer[name] = dict(zip(series, values[: self.horizon].T.tolist(), strict=True))
-            fallback, lacking = request.outputs.fallback.tolist(), np.isnan(request.future[: self.horizon]).any(0)
-        answer |= {"anomalies": list(dict.fromkeys(each["series"] for each in details)), "details": details}
-        reasons = zip(series, [] if stale is None else stale.tolist(), strict=False)
-        answer["stale"] = {name: STALE_REASONS[int(reason)] for name, reason in reasons if reason}
-        answer["fallback"] = [name for name, fell in zip(series, fallback, strict=False) if fell]
-        if len(self.known):
-            answer["future_missing"] = [device.names[place] for place in self.known[lacking]] if device else []
+                answer[name] = dict(zip(device.series, values[: self.horizon].T.tolist(), strict=True))
+            fallback = list(compress(device.series, request.outputs.fallback.tolist()))
+            lacking = np.isnan(request.inputs["future"][: self.horizon]).any(0).tolist() if self.known else []
+        answer["anomalies"], answer["details"] = list({each["series"]: 0 for each in alarms}), alarms
+        answer["stale"], answer["fallback"] = dict(device.stale) if device else {}, fallback
+        if self.known:
+            answer["future_missing"] = [device.names[at] for at in compress(self.known, lacking)] if device else []
         return answer
 
 
@@ -55,14 +54,19 @@ def merged(answers: list[Answer]) -> Answer:
     return first
 
 
-def warn_if_stale(device: Device, before: np.ndarray, after: np.ndarray) -> None:
-    if after.any() and (turned := (after > 0) & (before == 0)).any():
-        names = listing(np.array(device.series)[turned])
-        log.warning("The model has gone stale for %s. Train it on recent rows with fc-train --refit.", names)
+def note_stale(device: Device, reasons: np.ndarray) -> None:
+    stale = {name: STALE_REASONS[int(why)] for name, why in zip(device.series, reasons.tolist(), strict=True) if why}
+    if turned := [name for name in stale if name not in device.stale]:
+        log.warning("The model has gone stale for %s. Train it on recent rows with fc-train --refit.", listing(turned))
+    device.stale = stale
 
 
-def detail(device: Device, window: Window, alarm: Alarm) -> Answer:
-    time, since = (format_slot(window.calendar, slot) for slot in (alarm.slot, alarm.since))
-    value, expected = (None if math.isnan(number) else number for number in (alarm.value, alarm.expected))
-    named = {"time": time, "series": device.series[alarm.series], "kind": alarm.kind}
-    return named | {"value": value, "expected": expected, "score": alarm.score, "since": since}
+def details(device: Device, calendar: Calendar, verdict: Verdict) -> Iterator[Answer]:
+    for slot, place, kind, *numbers, score, since in verdict.alarms:
+        value, expected = (None if math.isnan(number) else number for number in numbers)
+        named = {"time": _time(calendar, slot), "series": device.series[place], "kind": kind}
+        yield named | {"value": value, "expected": expected, "score": score, "since": _time(calendar, since)}
+
+
+def _time(calendar: Calendar, slot: int) -> str | int:
+    return calendar.label(slot) if calendar.dated else calendar.tick_at(slot)

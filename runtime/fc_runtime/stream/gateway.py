@@ -1,8 +1,7 @@
 """The devices of a stream: who may join, who has fallen silent, and how all of them are saved and restored."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +9,12 @@ import numpy as np
 
 from fc_runtime.alarms import Monitor, Observation
 from fc_runtime.errors import InputError
-from fc_runtime.stream.device import Device
-from fc_runtime.stream.requests import Requests
+from fc_runtime.stream.device import Device, Request
 from fc_runtime.stream.window import Columns
 from fc_runtime.tables import Calendar, Table, listing, lookup
 
 MOST_LABELS = 10_000
+Heirs = Callable[[str], list[tuple[str, np.ndarray]]]  # For a saved label: who takes its rows, and from which columns.
 
 
 class Gateway:
@@ -26,9 +25,10 @@ class Gateway:
     Its absence is judged on a copy of its watch, for it may yet send those rows. If it does, its `grace` doubles.
     """
 
-    def __init__(self, columns: Columns, monitor: Monitor, requests: Requests, horizon: int) -> None:
-        self._columns, self._monitor, self._requests, self._horizon = columns, monitor, requests, horizon
+    def __init__(self, columns: Columns, monitor: Monitor, steps: int) -> None:
+        self._columns, self._monitor, self._steps = columns, monitor, steps
         self.devices: dict[str, Device] = {}
+        self.requests: list[Request] = []
         self.round = 0
 
     def device(self, label: str) -> Device:
@@ -39,7 +39,7 @@ class Gateway:
                 if self.round - gone.round <= self._columns.context:
                     raise InputError(f"There is no room for {listing([label])}: a stream has {MOST_LABELS:,} labels.")
                 del self.devices[gone.label]
-            self.devices[label] = Device(label, self._columns, self._monitor, self._requests, self._horizon)
+            self.devices[label] = Device(label, self._columns, self._monitor, self.requests, self._steps)
             self.devices[label].round = self.round - 1
         return self.devices[label]
 
@@ -62,7 +62,7 @@ class Gateway:
                 own = other.timeline.window
                 if own.latest is None or (own.tick is not None and own.tick >= window.tick):
                     continue
-                past = min(own.latest + missed, int(own.calendar.locate(np.array([window.tick]))[0][0]) - 1)
+                past = min(own.latest + missed, own.calendar.place(window.tick)[0] - 1)
                 if past - watch.slot >= watch.patience and past - own.latest >= other.grace:
                     overdue.append((other, past))
         return overdue
@@ -73,16 +73,15 @@ class Gateway:
 
     def add_history(self, table: Table) -> None:
         blocks = table.values.reshape(len(table.values), -1, len(self._columns.schema.fields))
-        first = table.calendar.slot(table.times[0])
         for place, label in enumerate(table.labels or ("",)):
-            device = self.device(label)
-            latest = device.timeline.window.latest
-            device.timeline.add_history(table, first, blocks[:, place])
-            device.absence = device.absence if device.timeline.window.latest == latest else None
+            self.device(label).add_history(table, blocks[:, place])
 
-    def catch_up(self, devices: Iterable[Device]) -> None:
+    def catch_up(self) -> None:
         """Show the alarms the rows that reached the windows without being judged."""
-        windows, series = [(device.watch, device.timeline.window) for device in devices], self._columns.series
+        windows, series = (
+            [(device.watch, device.timeline.window) for device in self.devices.values()],
+            self._columns.series,
+        )
         self._monitor.catch_up([(watch, w.slot, w.values[:, series]) for watch, w in windows if w.slot is not None])
 
     def snapshot(self, checksum: str) -> list[dict[str, Any]]:
@@ -90,8 +89,8 @@ class Gateway:
         heading = {"model": checksum, "alarms": self._monitor.version, "columns": schema.fields, "round": self.round}
         return [heading | {"labelled": bool(schema.labels)}, *(device.to_dict() for device in self.devices.values())]
 
-    def restore(self, snapshot: list[dict[str, Any]], path: Path, label: str, *, alarms: bool) -> Callable[..., Any]:
-        """Take over a snapshot by column name. Gives a function from a saved label to its heirs and their columns."""
+    def restore(self, snapshot: list[dict[str, Any]], path: Path, label: str, *, alarms: bool) -> Heirs:
+        """Take over a snapshot by column name."""
         schema, (heading, *devices) = self._columns.schema, snapshot
         labelled, own = heading.get("labelled", False), schema.calendar
         # Where a model of fixed columns was refitted into one that takes labels, each label gets its own columns.
@@ -99,10 +98,10 @@ class Gateway:
         names = [schema.name(each, field) for each in split or [""] for field in schema.fields]
         places = np.array([-1 if at is None else at for at in lookup(names, heading["columns"])])
         sources = zip(split or [""], places.reshape(-1, len(schema.fields)), strict=True)
-        shares = [(heir, partial(_rearranged, own_places)) for heir, own_places in sources if own_places.max() >= 0]
+        shares = [(heir, columns) for heir, columns in sources if columns.max() >= 0]
 
-        def heirs(saved_label: str) -> list[tuple[str, Any]]:
-            return [(heir if split else saved_label, rearrange) for heir, rearrange in shares]
+        def heirs(saved_label: str) -> list[tuple[str, np.ndarray]]:
+            return [(heir if split else saved_label, columns) for heir, columns in shares]
 
         self.round = heading["round"] if alarms else 0
         for saved in devices or [heading] * ("timeline" in heading):  # Format 1 has its one device in the heading.
@@ -112,10 +111,6 @@ class Gateway:
                     f"{path} is the state of another stream: its columns or its spacing ({other.description}) are not "
                     "this model's. Remove it, or name another --state."
                 )
-            for heir, rearrange in heirs(saved.get("label", "")):
-                self.device(heir).restore(saved, rearrange, alarms=alarms)
+            for heir, columns in heirs(saved.get("label", "")):
+                self.device(heir).restore(saved, columns, alarms=alarms)
         return heirs
-
-
-def _rearranged(places: np.ndarray, values: Any, blank: float) -> np.ndarray:
-    return np.where(places < 0, blank, np.asarray(values)[..., places])

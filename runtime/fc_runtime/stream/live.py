@@ -1,45 +1,38 @@
 """A model that answers rows as they arrive."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import batched
+from math import nan
 from pathlib import Path
-from typing import Any, NamedTuple, Self
-
-import numpy as np
-import pandas as pd
+from typing import Any, Self
 
 from fc_runtime.alarms import SPAN, Monitor, Observation, rows_per_alarm
 from fc_runtime.card import check_horizon
 from fc_runtime.errors import InputError
 from fc_runtime.forecaster import Forecaster
 from fc_runtime.frames import chosen_levels, read_history, reading_options
-from fc_runtime.graph import batch_size
-from fc_runtime.stream.answers import Answer, Wording, detail, merged, warn_if_stale
+from fc_runtime.graph import batch_size, check_forecasts
+from fc_runtime.lazy import pd
+from fc_runtime.stream.answers import Answer, Wording, details, merged, note_stale
 from fc_runtime.stream.device import Device, Step
 from fc_runtime.stream.gateway import Gateway
-from fc_runtime.stream.requests import Requests
 from fc_runtime.stream.state import StateFile
-from fc_runtime.stream.timeline import Held, format_slot
 from fc_runtime.stream.window import Columns
-from fc_runtime.tables import Row, RowReader, counted, listing
+from fc_runtime.tables import Row, RowReader, counted, listing, read_plain
 
 log = logging.getLogger("fc_runtime")
-SNAPSHOT_ROWS, RETRY_ROWS, REJUDGED_ROWS = 1000, 20, 100
-ROWS_PER_DEVICE = 10  # With many devices, each of those three is at least this many rows for every device.
-
-
-class Record(NamedTuple):
-    """The named cells of a line. Their separator tells what a comma within a number means."""
-
-    cells: Any
-    separator: str | None
+# A restart forecasts and judges again the rows since the last snapshot. So many batches of them keep that quick.
+SNAPSHOT_BATCHES, RETRY_ROWS = 100, 20
+ROWS_PER_DEVICE = 10  # With many devices, snapshots are at least this many rows apart for every device.
 
 
 class Stream:
     """Push rows, such as `{"time": "2024-01-31T14:00", "flow": 3.2}`, and get the answer that `--stream` prints.
 
-    A bad row raises nothing: its answer has the status "skipped" and a reason. One stream serves one thread.
+    A bad row raises nothing: its answer has the status "skipped" and a reason. Many threads may push.
 
     Args:
         model: a Forecaster, or the path of its file.
@@ -70,15 +63,16 @@ class Stream:
             card.require_labels("--label")
         if explain:
             card.require_format_2("--explain")
-        self._explain = explain
         horizon = card.horizon if horizon is None else check_horizon(horizon)
         self._columns = columns = Columns(card, options)
         self._label = "" if label is None else columns.schema.label(str(label))
         self._wording = Wording(card, horizon, chosen_levels(card, quantiles), compare, columns.known)
         self.reader = RowReader(columns.schema, options, label)
-        self.batch = batch_size(card, horizon, len(columns.schema.fields))
-        self._requests, self._monitor = Requests(), Monitor(card, rows_per_alarm(alarm_every, columns.schema.calendar))
-        self._gateway = Gateway(columns, self._monitor, self._requests, max(horizon, SPAN))
+        self._steps, self._explain = max(horizon, SPAN), explain
+        check_forecasts(horizon, len(columns.series))
+        self.batch = batch_size(card, self._steps, len(columns.schema.fields))
+        self._monitor = Monitor(card, rows_per_alarm(alarm_every, columns.schema.calendar))
+        self._gateway, self._lock = Gateway(columns, self._monitor, self._steps), threading.Lock()
         self._overdue: list[tuple[Device, int]] = []
         self._taken: list[Row] = []
         self._state = None if state is None else StateFile(state)
@@ -88,9 +82,10 @@ class Stream:
             if not card.labels:
                 self._gateway.device("")
             if history is not None:
+                plain = None if reading else read_plain(history, columns.schema)
                 rows = None if card.known else card.context
-                self._gateway.add_history(read_history(card, history, options, label=label, last_rows=rows))
-            self._gateway.catch_up(self._gateway.devices.values())
+                self._gateway.add_history(plain or read_history(card, history, options, label=label, last_rows=rows))
+            self._gateway.catch_up()
             if self._state:
                 self._state.write(self._snapshot())
         except BaseException as error:
@@ -98,21 +93,21 @@ class Stream:
             raise
 
     def push(self, row: Mapping[Any, Any] | pd.Series) -> Answer:
-        return self.push_many([row])[0]
+        return self.answer([row], self.reader.read)[0]
 
-    def push_many(self, rows: Iterable[Mapping[Any, Any] | pd.Series | Record | InputError]) -> list[Answer]:
-        """The answers that `push` would give one by one, at less cost. An InputError stands for an unreadable row."""
-        if self._state and not self._state.release.alive:
-            raise InputError(f"The stream is closed. Start another on {self._state.path} to carry on.")
-        answers, lines = [], []
-        for record in rows:
-            lines.append(self._read(record))
-            if len(lines) >= self.batch or self._overdue:
-                answers += self._answer(lines)
-                lines = []
-                self._save()
-        answers += self._answer(lines)
-        self._save()
+    def push_many(self, rows: Iterable[Mapping[Any, Any] | pd.Series]) -> list[Answer]:
+        """The answers that `push` would give one by one, at less cost."""
+        return [
+            each for batch in batched(rows, self.batch, strict=False) for each in self.answer(batch, self.reader.read)
+        ]
+
+    def answer(self, records: Iterable[Any], read: Callable[[Any], list[Row] | None]) -> list[Answer]:
+        """Take a batch of records. `read` gives each one's rows, or None if it is to have no answer."""
+        with self._lock:
+            if self._state and not self._state.release.alive:
+                raise InputError(f"The stream is closed. Start another on {self._state.path} to carry on.")
+            answers = self._answer(self._steps_of(record, read) for record in records)
+            self._save()
         return answers
 
     def close(self) -> None:
@@ -123,69 +118,83 @@ class Stream:
         return self
 
     def __exit__(self, error: type | None, *_: object) -> None:
-        if (state := self._state) and state.release.alive:
-            try:
-                if error is None and (state.appended or state.failing):
-                    state.write(self._snapshot())
-            finally:
-                state.release()
+        with self._lock:
+            if (state := self._state) and state.release.alive:
+                try:
+                    if error is None and (state.appended or state.failing):
+                        state.write(self._snapshot())
+                finally:
+                    state.release()
 
-    def _read(self, record: Any) -> list[Step]:
-        rows, reason = [], str(record) if isinstance(record, InputError) else "The row is for another label."
+    def _steps_of(self, record: Any, read: Callable[[Any], list[Row] | None]) -> list[Step]:
         try:
-            if not isinstance(record, InputError):
-                rows = self.reader.read(*record) if isinstance(record, Record) else self.reader.read(record)
+            if (rows := read(record)) == []:
+                raise InputError("The row is for another label.")
         except InputError as error:
-            reason = str(error)
-        if not rows:
-            log.warning("Skipped a row: %s", reason)
-            return [_skipped(self._gateway.devices.get(self._label), reason)]
-        steps = [self._place(row) for row in rows]
-        for row, step in zip(rows, steps, strict=True):
+            log.warning("Skipped a row: %s", str(error))
+            return [self._skipped(self._label, error)]
+        steps = [self._place(row) for row in rows or ()]
+        for row, step in zip(rows or (), steps, strict=True):
             if step.reason:
                 log.warning("Skipped a row%s: %s", f" of {listing([row.label])}" if row.label else "", step.reason)
         return steps
 
     def _place(self, row: Row) -> Step:
-        device = None
+        """Skipped rows are saved too, for a later one may bear them out."""
+        self._taken.append(row)
         try:
             device = self._gateway.device(row.label)
             latest = device.timeline.window.latest
-            status, changes = device.timeline.add(row)
+            step = device.add(row)
         except InputError as error:
-            self._taken += [row] * isinstance(error, Held)
-            return _skipped(device, str(error))
+            return self._skipped(row.label, error)
         window = device.timeline.window
-        # A row that goes by its order is saved with its number, so that losing one does not move the rest.
-        self._taken.append(row._replace(time=window.tick) if row.time is None and status != "ahead" else row)
+        if row.time is None and step.status != "ahead":  # With its number, so that losing one does not move the rest.
+            self._taken[-1] = row._replace(time=window.tick)
         if window.latest != latest:
             self._overdue += self._gateway.heard(device)
-        return device.step(status, changes)
+        return step
 
-    def _answer(self, lines: list[list[Step]]) -> list[Answer]:
-        self._requests.run(self._model, explain=self._explain)
-        series, steps = self._columns.series, [step for line in lines for step in line]
-        stale = {step.device: step.device.watch.stale for step in steps if step.device}
+    def _skipped(self, label: str, error: InputError) -> Step:
+        device = self._gateway.devices.get(label)
+        return Step(device, "skipped", str(error), (), device.forecast() if device else None)
+
+    def _answer(self, lines: Iterable[list[Step]]) -> list[Answer]:
+        """Lines are judged together, but a device is found silent only once all rows before have been judged."""
+        answers, waiting = [], []
+        for line in filter(None, lines):
+            waiting.append(line)
+            if self._overdue:
+                answers, waiting = answers + self._judge(waiting), []
+        return answers + self._judge(waiting)
+
+    def _judge(self, lines: list[list[Step]]) -> list[Answer]:
+        requests = self._gateway.requests
+        inputs, labels = [each.inputs for each in requests], [each.label for each in requests]
+        outputs = self._model.run_each(inputs, labels, self._steps, explain=self._explain)
+        for request, own in zip(requests, outputs, strict=True):
+            request.outputs = own
+        requests.clear()
+        steps = [step for line in lines for step in line]
         observations = [
-            Observation(step.device.watch, window.slot, window.values[-1, series], request.outputs, renumbered)
+            Observation(step.device.watch, request.slot + 1, readings, request.outputs, renumbered)
             for step in steps
-            for window, request, renumbered in step.changes
-            if step.device and window.slot is not None
+            for request, readings, renumbered in step.judged
+            if step.device
         ]
         verdicts, answers = iter(self._monitor.judge(observations)), []
         for step in steps:
             alarms: list[Answer] = []
             if device := step.device:
-                for (window, *_), verdict in zip(step.changes, verdicts, strict=False):
-                    alarms += [detail(device, window, alarm) for alarm in verdict.alarms]
-                    warn_if_stale(device, stale[device], verdict.stale)
-                    stale[device] = verdict.stale
-            if step is steps[-1] and self._overdue:
+                for (request, _, _), verdict in zip(step.judged, verdicts, strict=False):
+                    alarms += details(device, request.calendar, verdict)
+                    note_stale(device, verdict.stale)
+            if self._overdue and step is steps[-1]:
                 overdue, self._overdue = dict(self._overdue), []
                 absences = self._monitor.judge([self._gateway.absent(*each) for each in overdue.items()])
                 for absent, verdict in zip(overdue, absences, strict=True):
-                    alarms += [detail(absent, absent.timeline.window, alarm) for alarm in verdict.alarms]
-            answers.append(self._wording.answer(step, alarms, stale[device] if device else None))
+                    alarms += details(absent, absent.timeline.window.calendar, verdict)
+            answers.append(self._wording.answer(step, alarms))
         each = iter(answers)
         return answers if len(steps) == len(lines) else [merged([next(each) for _ in line]) for line in lines]
 
@@ -195,8 +204,8 @@ class Stream:
         if not (state := self._state):
             return
         try:
-            state.append([_saved_row(row) for row in rows])
-            due = RETRY_ROWS if state.failing else max(SNAPSHOT_ROWS, self._columns.context)
+            state.append(list(map(_saved_row, rows)))
+            due = RETRY_ROWS if state.failing else SNAPSHOT_BATCHES * self.batch
             if state.appended >= max(due, ROWS_PER_DEVICE * len(self._gateway.devices)):
                 state.write(self._snapshot())
         except InputError as error:
@@ -210,41 +219,29 @@ class Stream:
 
     def _restore(self, entries: list[Any], state: StateFile) -> None:
         snapshot = [entry for entry in entries if isinstance(entry, dict)]
-        rows = entries[len(snapshot) :]
         heading, devices = snapshot[0], self._gateway.devices
         same = (heading["model"], heading.get("alarms")) == (self._model.card.checksum, self._monitor.version)
         heirs = self._gateway.restore(snapshot, state.path, self._label, alarms=same)
         if not devices and not heading.get("labelled"):
             raise InputError(state.damaged)
-        # A restart stays quick because only the last rows are forecast and judged again.
-        unjudged = len(rows) - same * max(REJUDGED_ROWS, ROWS_PER_DEVICE * len({(*row, "")[3] for row in rows}))
-        lines = []
-        for number, (times, given, numbers, *label) in enumerate(rows):
-            time, again = (pd.Timestamp(each) if isinstance(each, str) else each for each in times)
-            values = np.full(len(heading["columns"]), np.nan)
-            values[given] = numbers
-            if number == unjudged:
-                self._gateway.catch_up(devices.values())
-            for heir, rearrange in heirs("".join(label)):
-                row = Row(time, heir, rearrange(values, np.nan), again)
-                if number >= unjudged:
-                    lines.append([self._place(row)._replace(forecast=None)])
-                elif not given or not np.isnan(row.values).all():
-                    with suppress(InputError):
-                        self._gateway.device(heir).timeline.add(row)
-            if len(lines) >= self.batch or self._overdue or number == len(rows) - 1:
-                self._answer(lines)
-                lines, self._taken = [], []
+        self._gateway.catch_up()
+        for device in devices.values():
+            note_stale(device, device.watch.stale)
+        rows = []
+        for times, given, numbers, *label in entries[len(snapshot) :]:
+            time, again = (datetime.fromisoformat(each) if isinstance(each, str) else each for each in times)
+            saved = dict(zip(given, numbers, strict=True))
+            for heir, places in heirs("".join(label)):
+                if (row := Row(time, heir, [saved.get(at, nan) for at in places.tolist()], again)).given or not saved:
+                    rows.append(row)
+        for batch in batched(rows, self.batch, strict=False):
+            self._answer([self._place(row)._replace(forecast=None)] for row in batch)
+        self._taken = []
         window = next(iter(devices.values())).timeline.window if len(devices) == 1 else None
-        where = f"from {format_slot(window.calendar, window.slot)}" if window and window.slot is not None else ""
+        where = f"from {window.calendar.label(window.slot)}" if window and window.slot is not None else ""
         log.info("Carrying on %s, as kept in %s.", where or f"with {counted(len(devices), 'label')}", state.path)
 
 
-def _skipped(device: Device | None, reason: str) -> Step:
-    return device.step("skipped", [], reason) if device else Step(None, "skipped", reason)
-
-
 def _saved_row(row: Row) -> list[Any]:
-    times = [time.isoformat() if hasattr(time, "isoformat") else time for time in (row.time, row.again)]
-    given = np.flatnonzero(~np.isnan(row.values))
-    return [times, given.tolist(), row.values[given].tolist(), *[row.label] * bool(row.label)]
+    times = [time.isoformat() if isinstance(time, datetime) else time for time in (row.time, row.again)]
+    return [times, list(given := row.given), list(given.values()), *[row.label] * bool(row.label)]

@@ -74,7 +74,7 @@ class StateFile:
         if self.failing or not rows:
             return
         try:
-            with self.path.open("r+b") as file:
+            with open(self.path, "r+b", buffering=0) as file:
                 file.seek(0, os.SEEK_END)
                 file.write(b"".join(map(_line, rows)))
         except OSError as error:
@@ -93,7 +93,7 @@ def _lock(descriptor: int) -> None:
 
 
 def _line(entry: Any) -> bytes:
-    text = json.dumps(entry, separators=(",", ":"), default=_packed).encode() + b"\n"
+    text = ENCODER.encode(entry).encode() + b"\n"
     return b"%08x %s" % (zlib.crc32(text), text)
 
 
@@ -114,3 +114,6 @@ def _unpacked(saved: dict[str, Any]) -> Any:
     if "dtype" not in saved:
         return saved
     return np.frombuffer(zlib.decompress(base64.b64decode(saved["data"])), saved["dtype"]).reshape(saved["shape"])
+
+
+ENCODER = json.JSONEncoder(separators=(",", ":"), default=_packed, check_circular=False)

@@ -1,9 +1,10 @@
 """Which rows of a stream to believe, and where each belongs."""
 
 import logging
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from datetime import tzinfo
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,21 +12,16 @@ import numpy as np
 from fc_runtime.card import LONGEST_HORIZON
 from fc_runtime.errors import InputError
 from fc_runtime.rolling import rows_between
-from fc_runtime.stream.window import BLOCK, Columns, Period, Rearrange, Window, or_else
-from fc_runtime.tables import DAY, Calendar, Row, Table, calendar_from, counted, format_times, listing
+from fc_runtime.stream.window import NEVER, NOTHING, WHOLE, Columns, Period, Window
+from fc_runtime.tables import DAY, WEEK, Calendar, Row, Table, calendar_from, counted, listing
 
 log = logging.getLogger("fc_runtime")
 LONGEST_GAP, FEWEST_GAP_ROWS = 731 * DAY, 12
 REFIT = "The stream takes such rows, but the model's seasons do not fit them: train it again on data that has them."
 MOST_HELD, MOST_LEAPS = 1000, 4
 FIRST_ROWS = 24  # For so long the first rows of all may prove to have had a wrong clock.
-
-
-class Change(NamedTuple):
-    """A period that is now whole, or has more in it. `before` is None unless this is the first news of it."""
-
-    before: Window | None
-    after: Window
+FINER = 0.85  # Rows are finer than the periods if they are less than this share of one apart.
+Whole = Callable[[Window, int], object]  # Is told of each period that is now whole, or has more in it, and its slot.
 
 
 class Leap(NamedTuple):
@@ -37,10 +33,6 @@ class Leap(NamedTuple):
 
     def stands(self, latest: int) -> bool:
         return self.expires is None or latest <= self.expires
-
-
-class Held(InputError):
-    """A row that is not believed until a later one bears it out."""
 
 
 class Timeline:
@@ -55,87 +47,88 @@ class Timeline:
         self._calendar = calendar = self._for_rows(columns.schema.calendar)
         gap = max(FEWEST_GAP_ROWS, LONGEST_GAP // calendar.length) if calendar.dated else columns.context
         self._far = min(columns.context, gap)
-        self.window = Window(calendar, np.full((columns.context, len(names)), np.nan), Period.empty(len(names)))
+        self.window = Window(calendar, np.full((1 + columns.context, len(names)), np.nan), [0] * len(names))
         self.leaps: list[Leap] = []
         self.held: list[Row] = []
         self._zone: tzinfo | None = None
 
-    def add_history(self, table: Table, first: int, given: np.ndarray) -> None:
-        """Put a label's rows of a table that starts at slot `first` over the window's. The last may be a plan."""
-        window, columns, empty = self.window, self._columns, Period.empty(len(self._names))
-        calendar = table.calendar
+    def add_history(self, table: Table, given: np.ndarray) -> None:
+        """Put a label's rows of a table over the window's. The last may be a plan."""
+        window, columns, calendar = self.window, self._columns, table.calendar
         if calendar.dated != self._calendar.dated:
             raise InputError(f"The history is {calendar.description}, but the model is {self._calendar.description}.")
         if window.slot is None:
-            window = window._replace(calendar=self._for_rows(calendar))
-        slots = window.calendar.locate(calendar.ticks_at(first + np.arange(len(given))))[0]
+            window.calendar = self._for_rows(calendar)
+        slots = window.calendar.locate(calendar.ticks_at(calendar.slot(table.times[0]) + np.arange(len(given))))[0]
         first, count = int(slots[0]), int(slots[-1] - slots[0]) + 1
         rows = np.full((count, given.shape[1]), np.nan)
         rows[slots - first] = given
-        if len(columns.known) or columns.schema.labels:
-            count = int(np.flatnonzero(~np.isnan(rows[:, columns.measured]).all(1)).max(initial=-1)) + 1
+        if columns.known or columns.schema.labels:
+            count = int(np.flatnonzero(~np.isnan(rows[:, list(columns.measured)]).all(1)).max(initial=-1)) + 1
         last = first + count - 1
         if count and (window.latest is None or window.latest <= last):
-            window = self._finished(window) if window.unfinished else window
+            if window.unfinished:
+                self._finish(lambda *_: None)
             if window.slot != last:
-                window = window.before(last, columns).finished(rows[count - 1], columns)._replace(tick=None)
-                self.leaps = []
+                window.begin(last, columns)
+                window.finish({}, columns)
+                window.tick, self.leaps = None, []
         if window.slot is not None:
-            stop = window.slot + 1 - first
-            values = or_else(rows_between(rows, stop - columns.context, stop), window.values)
-            window = window._replace(values=values)
-            if calendar.absolute and not window.local:
-                local = first + stop - 1, np.asarray(table.wall_seconds(stop - columns.context, columns.context))
-                window = window._replace(local=local if (local[1] != window.seconds(0)).any() else None)
+            start, size = window.slot - first - columns.context, len(window.values)
+            values = rows_between(rows, start, start + size)
+            window.values = np.where(np.isnan(values), window.values, values)
+            if calendar.absolute and table.shifts is not None and not window.local:
+                window.local = window.slot, np.asarray(table.wall_seconds(start, size))
             if window.latest == last:
-                held = np.isfinite(values[-1])
-                window = window._replace(period=Period(values[-1], held * 1, np.where(held, -1, 1) * empty.ticks))
-        ahead = dict(window.ahead)
-        for slot, row in enumerate(rows[count : count + LONGEST_HORIZON], last + 1):
-            if not np.isnan(row).all():
-                ahead[slot] = empty._replace(values=or_else(row, ahead.get(slot, empty).values))
-        self.window = window._replace(ahead=ahead)
+                window.period = _period(window.values[-1], 1, -NEVER)
+        plans = enumerate((_period(row, 0, NEVER) for row in rows[count : count + LONGEST_HORIZON]), last + 1)
+        window.ahead = window.ahead | {slot: window.ahead.get(slot, {}) | plan for slot, plan in plans if plan}
 
-    def add(self, row: Row) -> tuple[str, list[Change]]:
+    def add(self, row: Row, whole: Whole) -> str:
         """Take a row, and say whether it is "ok", "ahead" or "pending". A row that cannot be taken is an InputError."""
         try:
-            return self._add(row)
+            return self._add(row, whole)
         except InputError:
             if row.again is None:
                 raise
-            return self._add(row._replace(time=row.again, again=None))
+            return self._add(row._replace(time=row.again, again=None), whole)
 
-    def _add(self, row: Row) -> tuple[str, list[Change]]:
-        window = self._aligned(self.window, row)
-        given = ~np.isnan(row.values)
-        planned = bool(given[self._columns.known].any() and not given[self._columns.measured].any())
-        if self._calendar.open and given[self._columns.measured].any():
-            window = self._with_room(window, row)
-        tick, slot = self._locate(window, row, planned=planned)
-        latest = window.latest
+    def _add(self, row: Row, whole: Whole) -> str:
+        self._align(row)
+        given = row.given
+        measured = not self._columns.measured.isdisjoint(given)
+        planned = not measured and not given.keys().isdisjoint(self._columns.known)
+        if measured and self._calendar.open:
+            self._make_room(row)
+        tick, slot = self._locate(row, planned=planned)
+        latest = self.window.latest
         if planned and (latest is None or slot > latest):
-            self.window = self._planned(window, row, tick, slot)
-            return "ahead", []
-        if latest is not None and not latest <= slot <= latest + self._far:
-            return self._doubt(row, slot, latest)
-        changes = self._take(window, row, tick, slot)
-        self.held = []
-        if latest is None or slot > latest + 1:
-            self._remember(Leap(window, slot, slot + FIRST_ROWS * (latest is None)))
-        return "pending" if self.window.unfinished else "ok", changes
+            self._plan(row, tick, slot)
+            return "ahead"
+        if latest is None or latest <= slot <= latest + self._far:
+            if latest is None or slot > latest + 1:
+                self._remember(Leap(copy(self.window), slot, slot + FIRST_ROWS * (latest is None)))
+            self._take(row, tick, slot, whole)
+            self.held = []
+        else:
+            self._doubt(row, slot, latest, whole)
+        return "pending" if self.window.unfinished else "ok"
 
-    def _with_room(self, window: Window, row: Row) -> Window:
+    def _make_room(self, row: Row) -> None:
         """A reading outside the model's days and hours opens all of them, until a week has passed without another."""
-        ticks, hours = window.calendar.ticks([row.time]), replace(window.calendar, open=self._calendar.open)
-        tick, outside = int(ticks[0]), not hours.locate(ticks)[1][0]
-        if window.latest is not None and not 0 <= window.calendar.locate(ticks)[0][0] - window.latest <= self._far:
-            return window
-        if outside and window.calendar.open:
-            log.warning(f"{self._label(row)} is outside the model's calendar ({hours.description}). {REFIT}")
-        elif outside or window.outside is None or window.unfinished or tick < window.outside + 8 * DAY:
-            return window._replace(outside=tick) if outside else window
-        self.leaps, self.held = [], []
-        return window.on(replace(hours, open=()), tick) if outside else window.on(hours, None)
+        window = self.window
+        tick, hours = window.calendar.tick(row.time), replace(window.calendar, open=self._calendar.open)
+        if window.latest is not None and not 0 <= window.calendar.place(tick)[0] - window.latest <= self._far:
+            return
+        if not hours.place(tick)[1]:
+            window.outside = tick
+        elif window.outside is not None and not window.unfinished and tick >= window.outside + WEEK + DAY:
+            window.outside = None
+        if bool(window.calendar.open) != (window.outside is None):
+            if window.calendar.open:
+                log.warning(f"{self._label(row)} is outside the model's calendar ({hours.description}). {REFIT}")
+            window.move(replace(hours, open=()) if window.calendar.open else hours)
+            self.leaps, self.held = [], []
 
     def _remember(self, leap: Leap) -> None:
         self.leaps = [*(each for each in self.leaps if each.stands(leap.to)), leap][-MOST_LEAPS:]
@@ -148,148 +141,141 @@ class Timeline:
                 return leap.window
         return None
 
-    def _doubt(self, row: Row, slot: int, latest: int) -> tuple[str, list[Change]]:
+    def _doubt(self, row: Row, slot: int, latest: int, whole: Whole) -> None:
         """Deal with a row that is late or far ahead."""
         window, label, base = self.window, self._label(row), self._way_back(slot, latest)
         if slot > latest:
             base = base or window
             reason = f"{label} is {counted(slot - latest, 'row')} ahead; it waits for the next to agree."
         else:
-            reason = f"{label} is late: the stream is at {format_slot(window.calendar, latest)}."
+            reason = f"{label} is late: the stream is at {window.calendar.label(latest)}."
         if base is None:
             raise InputError(reason)
-        first = self._locate(window, self.held[0])[1] if self.held else None
+        first = self._locate(self.held[0])[1] if self.held else None
         if first is None or not first < slot <= first + self._far or (first > latest) != (slot > latest):
             self.held = [*self.held[:MOST_HELD], row] if first == slot else [row]
-            raise Held(reason)
+            raise InputError(reason)
 
         log.warning(f"The stream's clock has moved {'on' if slot > latest else 'back'} to {label}.")
-        rows, self.held = [*self.held, row], []
         self.leaps = [leap for leap in self.leaps if leap.to <= first and leap.stands(first)]
         self._remember(Leap(base, first, first + FIRST_ROWS if base.slot is None else None))
         if slot < latest:
             self.leaps.append(Leap(window, latest + self._far, latest))
-        self.window, changes = base, []
+        self.window, rows, self.held = copy(base), [*self.held, row], []
         for each in rows:
             try:
-                window = self._aligned(self.window, each)
-                changes += self._take(window, each, *self._locate(window, each))
+                self._align(each)
+                self._take(each, *self._locate(each), whole)
             except InputError as error:
                 log.warning("Skipped a row that was held: %s", str(error))
-        return "pending" if self.window.unfinished else "ok", changes
 
-    def _take(self, window: Window, row: Row, tick: int, slot: int) -> list[Change]:
-        changes, fresh, columns = [], ~np.isnan(row.values), self._columns
-        previous, spacing = window.tick, window.spacing
-        if previous is not None and tick > previous:
+    def _take(self, row: Row, tick: int, slot: int, whole: Whole) -> None:
+        window, columns, again = self.window, self._columns, slot == self.window.latest
+        values = self._news(row, tick) if again and not self._is_log else row.given
+        if window.tick is not None and tick > window.tick:
             # Rows may be absent, so the spacing shrinks at once but grows only by degrees.
-            spacing = min(tick - previous, window.calendar.length if spacing is None else spacing + spacing // 8 + 1)
-        window = window._replace(spacing=spacing)
-        if slot == window.latest:
-            fresh = fresh if self._is_log else self._news(window, row, tick, fresh)
-        else:
+            most = window.calendar.length if window.spacing is None else window.spacing * 9 // 8 + 1
+            window.spacing = min(tick - window.tick, most)
+        if not again:
             if window.unfinished:
-                changes.append(Change(window, window := self._finished(window)))
+                self._finish(whole)
             # The periods between a log's lines are readings of zero, which the alarms must see.
-            between = range(window.slot + 1, slot)[: self._far] if self._is_log and window.slot is not None else ()
-            for each in between:
-                window = window.before(each, columns)
-                changes.append(Change(window, window := self._finished(window)))
-            window = window.before(slot, columns)._replace(began=tick if previous is None else None)
-        period = window.period.merged(np.where(fresh, row.values, np.nan), tick, columns)
-        window = window._replace(period=period, tick=tick if previous is None else max(tick, previous))
-        finer = columns.combines and row.time is not None and (spacing is None or self._shares(window, tick + spacing))
+            for each in range(window.slot + 1, slot)[: self._far] if self._is_log and window.slot is not None else ():
+                window.begin(each, columns)
+                self._finish(whole)
+            window.begin(slot, columns)
+            window.began = tick if window.tick is None else None
+        window.period = columns.merged(window.period, values, tick)
+        window.tick = tick if window.tick is None else max(tick, window.tick)
+        finer = columns.combines and row.time is not None and self._shares(tick + (window.spacing or 0))
         if not (window.unfinished and (finer or self._is_log)):
-            changes.append(Change(window if window.unfinished else None, window := self._finished(window)))
-        self.window = window
-        return changes
+            self._finish(whole)
 
-    def _news(self, window: Window, row: Row, tick: int, given: np.ndarray) -> np.ndarray:
-        """Which values of a further row of the latest period add to it."""
-        period, combines, measured = window.period, self._columns.combines, self._columns.measured
-        old = given & (tick <= period.ticks if combines else period.counts > 0)
-        differs = old & measured & (row.values != period.values)
-        fresh = given & ~(old & (measured | (row.values == period.values) | combines))
-        if (fresh.any() and (combines or not differs.any())) or (combines and not given.any()):
+    def _news(self, row: Row, tick: int) -> dict[int, float]:
+        """The values of a further row of the latest period that add to it."""
+        combines, fresh, old, differs = self._columns.combines, {}, [], False
+        for place, value in row.given.items():
+            (before, count, last), measured = self.window.period.get(place, NOTHING), place in self._columns.measured
+            if tick <= last if combines else count and (measured or value == before):
+                old.append(self._names[place])
+                differs |= measured and value != before
+            else:
+                fresh[place] = value
+        if (fresh or not old) if combines else (fresh and not differs):
             return fresh
-        names = listing(np.array(self._names)[old]) or "a row"
-        finer = not combines and window.tick not in (tick, None)
+        finer = not combines and self.window.tick not in (tick, None)
         advice = " If rows are finer than the model's, give --aggregate." * finer
-        raise InputError(f"{self._label(row)} is repeated: its period has {names} already.{advice}")
+        raise InputError(f"{self._label(row)} is repeated: its period has {listing(old) or 'a row'} already.{advice}")
 
-    def _finished(self, window: Window) -> Window:
+    def _finish(self, whole: Whole) -> None:
         """Close the latest period. A sum that lacks rows, or began before the stream, is too low and so a gap."""
-        row, columns, began = window.period.values, self._columns, window.began
+        window, columns, period = self.window, self._columns, self.window.period
         if columns.combines and not self._is_log:
-            late = began is not None and self._shares(window, began - (window.spacing or 1))
-            row = np.where(columns.summed & (window.is_short() | late), np.nan, row)
-        return window.finished(row, columns)
+            late = window.began is not None and self._shares(window.began - (window.spacing or 1))
+            short = [at for at, (_, count, _) in period.items() if late or count < WHOLE * window.usual[at]]
+            period = period | {at: NOTHING for at in short if columns.how[at] == "sum"}
+        whole(window, window.finish(period, columns))
 
-    def _planned(self, window: Window, row: Row, tick: int, slot: int) -> Window:
+    def _plan(self, row: Row, tick: int, slot: int) -> None:
+        window = self.window
         if window.latest is not None and slot > window.latest + LONGEST_HORIZON:
             raise InputError(f"{self._label(row)} is more than {LONGEST_HORIZON:,} rows ahead.")
         if len(window.ahead) > LONGEST_HORIZON and slot not in window.ahead:
             raise InputError(f"The stream holds {LONGEST_HORIZON:,} rows ahead already.")
-        period = window.ahead.get(slot) or Period.empty(len(row.values))
-        period = period.merged(row.values, tick, self._columns, revises=True)
-        return window._replace(ahead={**window.ahead, slot: period})
+        plan = self._columns.merged(window.ahead.get(slot, {}), row.given, tick, revises=True)
+        window.ahead = window.ahead | {slot: plan}
 
-    def _locate(self, window: Window, row: Row, *, planned: bool = False) -> tuple[int, int]:
-        calendar = window.calendar
+    def _locate(self, row: Row, *, planned: bool = False) -> tuple[int, int]:
+        window, calendar = self.window, self.window.calendar
         if row.time is None:
             slot = max([-1 if window.latest is None else window.latest, *(window.ahead if planned else ())]) + 1
-            return calendar.time_at(slot), slot
-        ticks = calendar.ticks([row.time])
-        slots, is_open = calendar.locate(ticks)
-        if not is_open[0]:
+            return calendar.tick_at(slot), slot
+        slot, is_open = calendar.place(tick := calendar.tick(row.time))
+        if not is_open:
             raise InputError(f"{self._label(row)} is outside the model's days and hours ({calendar.description}).")
-        return int(ticks[0]), int(slots[0])
+        return tick, slot
 
-    @staticmethod
-    def _shares(window: Window, tick: int) -> bool:
+    def _shares(self, tick: int) -> bool:
         """Whether the rows are finer than the periods, and one at `tick` would fall in the latest period too."""
-        slots, is_open = window.calendar.locate(np.array([tick]))
-        finer = (window.spacing or 0) < 0.85 * window.calendar.length
-        return bool(finer and is_open[0] and slots[0] == window.latest)
+        window, calendar = self.window, self.window.calendar
+        return (window.spacing or 0) < FINER * calendar.length and calendar.place(tick) == (window.latest, True)
 
-    def _aligned(self, window: Window, row: Row) -> Window:
+    def _align(self, row: Row) -> None:
         """An empty window takes the phase of its first row, and any window the zone of its last, as a table would."""
-        columns, zone = self._columns, getattr(row.time, "tzinfo", None)
-        if window.calendar.absolute and zone and zone != self._zone:
-            self._zone, zone = zone, calendar_from(row.time, columns.schema, columns.given).timezone
-            if zone != window.calendar.timezone:
-                local = None if window.slot is None else (window.slot, window.seconds(0))
-                self.window = window = window._replace(calendar=replace(window.calendar, timezone=zone), local=local)
+        window, columns = self.window, self._columns
+        if window.calendar.absolute and (zone := row.time.tzinfo) and zone != self._zone:
+            self._zone, name = zone, calendar_from(row.time, columns.schema, columns.given).timezone
+            if name != window.calendar.timezone:
+                if window.slot is not None:
+                    window.local = window.slot, window.seconds(window.slot - columns.context, len(window.values))
+                window.calendar = replace(window.calendar, timezone=name)
         if window.slot is not None or window.ahead or row.time is None:
-            return window
-        if columns.combines and self._calendar.unit != "microsecond":
-            return window
-        if not self._calendar.dated:
-            return window._replace(calendar=self._calendar.aligned(row.time))
-        schema = replace(columns.schema, calendar=self._calendar)
-        return window._replace(calendar=calendar_from(row.time, schema, columns.given))
+            return
+        if self._calendar.unit == "microsecond" or (self._calendar.dated and not columns.combines):
+            window.calendar = calendar_from(row.time, replace(columns.schema, calendar=self._calendar), columns.given)
+            window.outside = None
+        elif not columns.combines:
+            window.calendar = self._calendar.aligned(row.time)
 
     def _for_rows(self, calendar: Calendar) -> Calendar:
         return calendar.for_finer_rows() if self._columns.given.aggregate else calendar
 
     def _label(self, row: Row) -> str:
-        return "The row" if row.time is None else format_times([row.time], self._calendar)[0]
+        return "The row" if row.time is None else self._calendar.text(row.time)
 
     def to_dict(self) -> dict[str, Any]:
         leaps = [[leap.window.to_dict(), *leap[1:]] for leap in self.leaps if leap.stands(self.window.latest or 0)]
         return {"window": self.window.to_dict(), "leaps": leaps}
 
-    def restore(self, saved: dict[str, Any], rearrange: Rearrange) -> None:
-        context = self._columns.context
-        self.window = Window.from_dict(saved["window"], rearrange, context)
-        self.leaps = [Leap(Window.from_dict(window, rearrange, context), *slots) for window, *slots in saved["leaps"]]
+    def restore(self, saved: dict[str, Any], places: np.ndarray) -> None:
+        context, own = self._columns.context, self._calendar
+        self.window = window = Window.from_dict(saved["window"], places, context)
+        self.leaps = [Leap(Window.from_dict(each, places, context), *slots) for each, *slots in saved["leaps"]]
+        if window.calendar.open != own.open and (window.outside is None or not own.open):  # A refit changed the hours.
+            origin = own.origin - own.origin % own.step + window.calendar.origin % own.step
+            window.move(replace(window.calendar, origin=origin, open=own.open))
+            window.outside, self.leaps = None, []
 
 
-def format_slot(calendar: Calendar, slot: int) -> Any:
-    """ISO 8601 text, or a step number."""
-    return _block_of_times(calendar, slot // BLOCK)[slot % BLOCK] if calendar.dated else calendar.time_at(slot)
-
-
-@lru_cache(maxsize=64)
-def _block_of_times(calendar: Calendar, block: int) -> list[str]:
-    return format_times(calendar.times_at(block * BLOCK + np.arange(BLOCK)), calendar)
+def _period(row: np.ndarray, count: int, tick: int) -> Period:
+    return {place: (value, count, tick) for place, value in enumerate(row.tolist()) if value == value}

@@ -1,9 +1,9 @@
-"""The recent rows of a stream. Nothing here changes in place, so an earlier window can be kept and returned to."""
+"""The recent rows of a stream, and the periods that follow them."""
 
-from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from math import isnan, nan
+from typing import Any
 
 import numpy as np
 
@@ -11,62 +11,49 @@ from fc_runtime.card import Card
 from fc_runtime.rolling import rows_between
 from fc_runtime.tables import Calendar, ReadOptions, Schema
 
+# For each column that the rows of a period gave: their combined value, their count and the last one's tick.
+Period = dict[int, tuple[float, int, int]]
 NEVER = -(2**62)
-BLOCK = 64  # The times of many slots cost little more to work out than those of one.
+NOTHING = (nan, 0, NEVER)
+BLOCK = 512  # The times of many slots cost little more to work out than those of one.
 WHOLE = 0.75  # Of a period's usual rows. With fewer its sum is a gap, as it is in a file.
-Rearrange = Callable[[Any, float], np.ndarray]
+FADING = 0.9  # What is usual shrinks by so much after each such period.
 
 
 class Columns:
-    """The roles of a device's columns. `series` and `known` are places, and the other arrays are masks."""
+    """The places of a device's columns, by their roles."""
 
     def __init__(self, card: Card, given: ReadOptions) -> None:
         self.schema, self.given, self.context = (schema := Schema.of(card)), given, card.context
         series, known = (card.series_fields, card.known_fields) if card.labels else (card.series, card.known)
         places = {name: place for place, name in enumerate(schema.fields)}
-        self.series, self.known = (np.array([places[name] for name in names], int) for names in (series, known))
-        self.static = np.isin(schema.fields, schema.static)
-        self.measured = np.isin(schema.fields, known, invert=True) & ~self.static
+        self.series, self.known = np.array([places[name] for name in series]), [places[name] for name in known]
+        self.static = [places[name] for name in schema.static if name in places]
+        self.measured = set(places.values()).difference(self.known, self.static)
+        self.timed = card.format > 1 and schema.calendar.dated
         self.combines = bool(given.aggregate or schema.options.aggregate or schema.sales_log)
-        how = np.array([schema.how(name, given.aggregate) if self.combines else "last" for name in schema.fields])
-        self.summed, self.averaged = how == "sum", how == "mean"
-        self._zeros = np.where([schema.sales_log and schema.holds_values(name) for name in schema.fields], 0, np.nan)
+        self.how = [schema.how(name, given.aggregate) if self.combines else "last" for name in schema.fields]
+        self.blank = [0.0 if schema.sales_log and schema.holds_values(name) else nan for name in schema.fields]
 
-    def blank(self, window: Window) -> np.ndarray:
-        """What a period holds where no row says: a gap, no sale in a sales log, or what describes the label."""
-        return np.where(self.static, window.values[-1], self._zeros)
-
-
-class Period(NamedTuple):
-    """For each column, what the rows of one period gave: their combined value, their count and the last tick."""
-
-    values: np.ndarray
-    counts: np.ndarray
-    ticks: np.ndarray
-
-    @classmethod
-    def empty(cls, columns: int) -> Period:
-        return cls(np.full(columns, np.nan), np.zeros(columns, int), np.full(columns, NEVER))
-
-    def merged(self, values: np.ndarray, tick: int, columns: Columns, *, revises: bool = False) -> Period:
+    def merged(self, period: Period, values: dict[int, float], tick: int, *, revises: bool = False) -> Period:
         """With one more row. If it `revises`, a value that is not later than the last replaces all before it."""
-        given = ~np.isnan(values)
-        counts = (np.where(given & (tick <= self.ticks), 0, self.counts) if revises else self.counts) + given
-        if columns.combines:
-            added = np.where(columns.summed, values, (values - self.values) / np.maximum(counts, 1))
-            values = np.where((counts > 1) & (columns.summed | columns.averaged), self.values + added, values)
-        return Period(np.where(given, values, self.values), counts, np.where(given, tick, self.ticks))
-
-    @classmethod
-    def from_list(cls, saved: list[Any], rearrange: Rearrange) -> Period:
-        return cls(*(rearrange(part, blank) for part, blank in zip(saved, (np.nan, 0, NEVER), strict=True)))
+        period = period.copy()
+        for place, value in values.items():
+            before, count, last = period.get(place, NOTHING)
+            count = 1 if revises and tick <= last else count + 1
+            if count > 1 and self.how[place] != "last":
+                value = before + (value if self.how[place] == "sum" else (value - before) / count)
+            period[place] = value, count, tick
+        return period
 
 
-class Window(NamedTuple):
-    """The last whole rows of a stream, and what is known of the periods that follow them.
+@dataclass
+class Window:
+    """Its parts are replaced and never changed in place, so a shallow copy can be kept and returned to.
 
     Attributes:
-        values: [context, columns], with NaN for gaps. The last row is at `slot`, which is None before the first row.
+        values: [1 + context, columns], with NaN for gaps, so that the last row can be held against the forecast from
+            those before it. That row is at `slot`, which is None before the first.
         period: the rows of the latest period. That is at `slot` too, or at the next one while it is `unfinished`.
         ahead: the known covariates that were given for later slots.
         tick: the time of the latest row. `spacing` is how far apart the rows have been of late.
@@ -78,14 +65,14 @@ class Window(NamedTuple):
 
     calendar: Calendar
     values: np.ndarray
-    period: Period
+    usual: list[float]
+    period: Period = field(default_factory=dict)
     slot: int | None = None
     unfinished: bool = False
-    ahead: Mapping[int, Period] = MappingProxyType({})
+    ahead: dict[int, Period] = field(default_factory=dict)
     tick: int | None = None
     spacing: int | None = None
     began: int | None = None
-    usual: np.ndarray | float = 0
     outside: int | None = None
     local: tuple[int, np.ndarray] | None = None
 
@@ -93,83 +80,85 @@ class Window(NamedTuple):
     def latest(self) -> int | None:
         return None if self.slot is None else self.slot + self.unfinished
 
-    def future(self, steps: int, known: np.ndarray) -> np.ndarray:
-        """The known covariates `[steps, known]` of the coming rows, with NaN for those not given."""
-        future = np.full((steps, len(known)), np.nan)
-        if self.slot is not None and self.ahead:
-            for step in range(steps):
-                if planned := self.ahead.get(self.slot + 1 + step):
-                    future[step] = planned.values[known]
-        return future
+    def future(self, first: int, steps: int, known: list[int]) -> np.ndarray:
+        """The known covariates `[steps, known]` from the slot `first` on, with NaN for those not given."""
+        plans = (self.ahead.get(slot, {}) for slot in range(first, first + steps))
+        future = np.array([[plan.get(place, NOTHING)[0] for place in known] for plan in plans])
+        return np.vstack([self.values[-1, known], future[1:]]) if first == self.slot else future
 
-    def seconds(self, steps: int) -> np.ndarray:
-        """The local time of each row and of the coming `steps`, for the graph's `time`."""
-        first, count = (self.slot or 0) + 1 - len(self.values), len(self.values) + steps
-        block, start = divmod(first, BLOCK)
-        seconds = _block_of_seconds(self.calendar, block * BLOCK, count + BLOCK)[start : start + count]
+    def seconds(self, first: int, count: int) -> np.ndarray:
+        """The local time of `count` slots from `first` on, for the graph's `time`."""
+        start = first % BLOCK
+        seconds = _block_of_seconds(self.calendar, first - start, count + BLOCK)[start : start + count]
         if self.local and 0 < (earlier := self.local[0] + 1 - first) <= min(count, len(self.local[1])):
             return np.concatenate([self.local[1][-earlier:], seconds[earlier:]])
         return seconds
 
-    def before(self, slot: int, columns: Columns) -> Window:
-        """Ready for the first row of the period at `slot`, with blanks for the periods that had none."""
-        values, rows = self.values, len(self.values)
-        if absent := 0 if self.slot is None else min(slot - 1 - self.slot, rows):
-            values = np.concatenate([values[absent:], np.tile(columns.blank(self), (absent, 1))])
-        if absent or self.slot is None:
-            values = values.copy()
-            for place, planned in self.ahead.items():
-                if slot - (absent or rows) <= place < slot:
-                    values[place - slot] = or_else(planned.values, values[place - slot])
-        ahead = {place: planned for place, planned in self.ahead.items() if place >= slot}
-        usual = np.where(self.is_short(), 0.9 * self.usual, self.period.counts) if columns.combines else 0
-        window = self._replace(values=values, slot=slot - 1, ahead=ahead, usual=usual)
-        return window._replace(period=Period.empty(values.shape[1]), unfinished=True, began=None)
+    def begin(self, slot: int, columns: Columns) -> None:
+        """Make ready for the first row of the period at `slot`, and fill in the periods that had none."""
+        start = min(self.ahead, default=slot) if self.slot is None else self.slot + 1
+        if absent := range(max(start, slot - len(self.values)), slot):
+            self.values = np.concatenate([self.values[len(absent) :], [self._row(at, {}, columns) for at in absent]])
+        if columns.combines:
+            counts = [(self.period.get(place, NOTHING)[1], usual) for place, usual in enumerate(self.usual)]
+            self.usual = [FADING * usual if count < WHOLE * usual else count for count, usual in counts]
+        self.ahead = {at: plan for at, plan in self.ahead.items() if at >= slot}
+        self.slot, self.period, self.unfinished, self.began = slot - 1, {}, True, None
 
-    def is_short(self) -> np.ndarray:
-        return self.period.counts < WHOLE * self.usual
-
-    def on(self, calendar: Calendar, outside: int | None) -> Window:
-        """The same rows on a calendar with other opening hours. Those that it has no slot for are left out."""
-        rows, latest = len(self.values), self.latest or 0
-        old = np.array([*(latest + 1 - self.unfinished + np.arange(-rows, 0)), *self.ahead, latest])
-        slots, kept = calendar.locate(self.calendar.ticks_at(old))
-        slot, values = int(slots[-1]) - self.unfinished, np.full_like(self.values, np.nan)
-        inside = np.flatnonzero(kept[:rows] & (slots[:rows] > slot - rows))
-        values[slots[inside] - slot - 1] = self.values[inside]
-        ahead = {int(slots[i]): period for i, period in enumerate(self.ahead.values(), rows) if kept[i]}
-        moved = self._replace(calendar=calendar, values=values, ahead=ahead, outside=outside, local=None)
-        return moved if self.slot is None else moved._replace(slot=slot)
-
-    def finished(self, row: np.ndarray, columns: Columns) -> Window:
-        """With `row` as the whole of the latest period, over the covariates that were given ahead for it."""
-        slot = self.latest
-        row = or_else(
-            or_else(row, self.ahead[slot].values) if slot is not None and slot in self.ahead else row,
-            columns.blank(self),
-        )
+    def finish(self, period: Period, columns: Columns) -> int:
+        """Take `period` for the whole of the latest one, in place of any that was taken for it before."""
+        self.slot = slot = (self.slot or 0) + self.unfinished
         earlier = self.values[1:] if self.unfinished else self.values[:-1]
-        return self._replace(values=np.concatenate([earlier, row[None]]), slot=slot, unfinished=False)
+        self.values, self.unfinished = np.concatenate([earlier, [self._row(slot, period, columns)]]), False
+        return slot
+
+    def _row(self, slot: int, period: Period, columns: Columns) -> list[float]:
+        """Where neither the period nor its plan says: a gap, no sale in a sales log, or what describes the label."""
+        row = [nan] * len(columns.blank) if self.slot is None else columns.blank.copy()
+        for place in columns.static:
+            row[place] = self.values[-1, place]
+        for place, (value, _, _) in (self.ahead.get(slot, {}) | period).items():
+            row[place] = value
+        return row
+
+    def move(self, calendar: Calendar) -> None:
+        """Put the rows on a calendar with other opening hours. Those that it has no slot for are left out."""
+        plans = {calendar.place(self.calendar.tick_at(slot)): plan for slot, plan in self.ahead.items()}
+        if self.latest is not None:
+            slot = calendar.place(self.calendar.tick_at(self.latest))[0] - self.unfinished
+            old, had = self.calendar.locate(calendar.ticks_at(np.arange(slot + 1 - len(self.values), slot + 1)))
+            rows = old - self.latest + self.unfinished + len(self.values) - 1
+            self.values, self.slot = np.where((had & (rows >= 0))[:, None], self.values[rows.clip(0)], nan), slot
+        self.ahead = {slot: plan for (slot, is_open), plan in plans.items() if is_open}
+        self.calendar, self.local = calendar, None
 
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"calendar": self.calendar.to_dict(), "ahead": list(self.ahead.items())}
+        def parts(period: Period) -> list[Any]:
+            return list(zip(*(period.get(place, NOTHING) for place in range(len(self.usual))), strict=True))
+
+        ahead = [(slot, parts(plan)) for slot, plan in self.ahead.items()]
+        return vars(self) | {"calendar": self.calendar.to_dict(), "period": parts(self.period), "ahead": ahead}
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any], rearrange: Rearrange, context: int) -> Window:
-        """`rearrange` turns the saved columns into those of the present model, whose context may differ too."""
-        values = rearrange(saved["values"], np.nan)
+    def from_dict(cls, saved: dict[str, Any], places: np.ndarray, context: int) -> Window:
+        """The present model's columns were at these `places`, or at -1 if they are new. Its context may differ too."""
+
+        def taken(values: Any, blank: float) -> np.ndarray:
+            return np.where(places < 0, blank, np.asarray(values)[..., places] if np.ndim(values) else blank)
+
+        def period(parts: list[Any]) -> Period:
+            cells = zip(*(taken(*each).tolist() for each in zip(parts, NOTHING, strict=True)), strict=True)
+            return {place: cell for place, cell in enumerate(cells) if not isnan(cell[0])}
+
+        values = taken(saved["values"], nan)
         rebuilt: dict[str, Any] = {
             "calendar": Calendar.from_dict(saved["calendar"]),
-            "values": rows_between(values, len(values) - context, len(values)),
-            "period": Period.from_list(saved["period"], rearrange),
-            "usual": rearrange(saved["usual"], 0) if np.ndim(saved.get("usual", 0)) else 0,
-            "ahead": {slot: Period.from_list(period, rearrange) for slot, period in saved["ahead"]},
+            "values": rows_between(values, len(values) - context - 1, len(values)),
+            "period": period(saved["period"]),
+            "usual": taken(saved.get("usual"), 0).tolist(),
+            "ahead": {slot: period(plan) for slot, plan in saved["ahead"]},
         }
         return cls(**saved | rebuilt)
-
-
-def or_else(values: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(values), others, values)
 
 
 @lru_cache(maxsize=16)

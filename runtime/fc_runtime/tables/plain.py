@@ -1,5 +1,6 @@
 """A short way with a small file that leaves nothing to infer, so that a stream can start from it without pandas."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from .records import PLAIN_NUMBER
 from .schema import Schema
 from .table import Table
 
+log = logging.getLogger("fc_runtime")
 LARGEST_FILE = 2**20  # Beyond this, pandas repays the time that it takes to load.
 TIME = r"[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?"
 
@@ -46,5 +48,5 @@ def read_plain(source: Any, schema: Schema) -> Table | None:
     values[slots - slots[0]] = given
     times: Any = list(map(to_time, calendar.ticks_at(slots[0] + np.arange(count))))
     span = f"{calendar.description}, from {calendar.label(slots[0])} to {calendar.label(slots[-1])}"
-    note = f"Read {len(schema.fields):,} series of {count:,} rows, {span}."
-    return Table(values, schema.fields, calendar, (note,), times, schema=schema)
+    log.info(f"Read {len(schema.fields):,} series of {count:,} rows, {span}.")
+    return Table(values, schema.fields, calendar, (), times, schema=schema)

@@ -51,8 +51,12 @@ class Row(NamedTuple):
 
     time: Any
     label: str
-    values: np.ndarray
+    values: list[float]
     again: Any = None
+
+    @property
+    def given(self) -> dict[int, float]:
+        return {place: value for place, value in enumerate(self.values) if value == value}
 
 
 class Positions(NamedTuple):
@@ -125,7 +129,7 @@ class RowReader:
         for own, field, place in sources:
             row = rows.get(own) or rows.setdefault(own, [math.nan] * len(self._gaps))
             row[field] = 1.0 if place < 0 else self._value(cells[place], field, separator)
-        return [Row(time, own, np.array(values), again) for own, values in rows.items() if self._label in ("", own)]
+        return [Row(time, own, values, again) for own, values in rows.items() if self._label in ("", own)]
 
     def _sources(self, columns: dict[str, int], label: str) -> Iterator[tuple[str, int, int]]:
         """The label, the field and the cell of each value. A column goes by its field's name, or by its series'."""

@@ -129,6 +129,10 @@ class Calendar:
         slots, is_open = self.locate(np.array([tick]))
         return int(slots[0]), bool(is_open[0])
 
+    def tick_at(self, slot: int) -> int:
+        even = self.unit != "month" and not self.open
+        return self.origin + int(slot) * self.step if even else int(self.ticks_at(np.array([slot]))[0])
+
     def slot(self, time: Any) -> int:
         """The slot of a timestamp or a step number. A time outside opening hours has the last slot before it."""
         return self.place(self.tick(time))[0]
@@ -139,8 +143,7 @@ class Calendar:
 
     def label(self, slot: Any) -> str:
         """A slot's time as text."""
-        even = self.unit != "month" and not self.open
-        tick = self.origin + int(slot) * self.step if even else int(self.ticks_at(np.array([slot]))[0])
+        tick = self.tick_at(slot)
         if not (self.dated and self.timezone):
             return self.text(to_time(tick) if self.dated else tick)
         ahead = 0 if self.absolute else ahead_of_utc(to_time(tick).replace(tzinfo=find_zone(self.timezone)))
