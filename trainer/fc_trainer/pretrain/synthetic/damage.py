@@ -12,7 +12,7 @@ def damage(rng: np.random.Generator, values: np.ndarray, group: int, faults: flo
     """A damaged copy of `[series, rows]`. `faults` scales the share of the groups whose readings go wrong."""
     values = values.copy()
     for share, harm in (
-        (0.06 * faults, _rounded),
+        (0.35 * faults, _rounded),
         (0.025 * faults, _stuck),
         (0.07 * faults, _wild),
         (0.025 * faults, _coded),
@@ -28,7 +28,7 @@ def damage(rng: np.random.Generator, values: np.ndarray, group: int, faults: flo
 
 
 def _rounded(pick: GroupSampler, values: np.ndarray) -> np.ndarray:
-    step = np.quantile(_recent_change(values), 0.2, axis=1, keepdims=True) * pick.log_uniform(0.2, 4) + 1e-9
+    step = np.quantile(_recent_change(values), 0.2, axis=1, keepdims=True) * pick.log_uniform(0.04, 2.5) + 1e-9
     whole = (np.nan_to_num(values) % 1 == 0).all(1, keepdims=True)
     return quantise(values, ~whole * 10 ** np.log10(step).round())
 

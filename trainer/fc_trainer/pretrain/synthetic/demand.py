@@ -100,12 +100,12 @@ def epidemics(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
             apart = (years - which - look_up(peak, which)) / look_up(broad, which)
             apart = np.where(apart > 0, apart / tail, apart)
             waves += look_up(height, which) * np.exp(1.5 - np.sqrt(2.25 + 2 * apart**2).clip(max=40))
-    base = pick.log_uniform(0.005, 0.4) * np.exp(pick.uniform(0, 0.7) * -np.cos(2 * np.pi * years))
+    base = pick.log_uniform(0.002, 0.4) * np.exp(pick.uniform(0, 0.7) * -np.cos(2 * np.pi * years))
     latent = pick.log_uniform(0.04, 0.25) * pick.red_noise(1.5, 20) + pick.maybe(0.6, 0.1, 0.5) * pick.drift(60, 600)
     if calendar.pace == Pace.DAILY:
         latent -= pick.maybe(0.7, 0.05, 1) * days_off(pick, clock(pick, 7) * 7 // calendar.period)
     level = (base + waves) * np.exp(latent)
-    cases = pick.counts(level * pick.log_uniform(20, 3e4), pick.log_uniform(20, 2000))
+    cases = pick.counts(level * pick.log_uniform(3, 3e4), pick.log_uniform(20, 2000))
     return pick.one_of(cases, 6 * level * np.exp(pick.log_uniform(0.02, 0.15) * pick.noise()), weights=(0.7, 0.3))
 
 

@@ -183,7 +183,7 @@ def motion(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     course = standardise(pick.one_of(smooth, resonant, beats, weights=(0.55, 0.2, 0.25)))
     course += pick.maybe(0.5, 0.1, 1.5) * standardise(smooth)
     course += pick.maybe(0.5, 0.1, 1.5) * approach(fixed_season(pick, calendar.period), 0.5 + calendar.period / 20)
-    return _sensed(pick, course, quiet=0.2)
+    return _sensed(pick, course, quiet=0.3)
 
 
 def _open(pick: GroupSampler, calendar: Calendar, *, loose: bool = False) -> np.ndarray:

@@ -59,7 +59,7 @@ def shifts(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     """
     rate = 1 / (pick.log_uniform(40, 400) * max(1, calendar.period / 48))
     size = pick.log_uniform(3, 200)
-    base = size * pick.log_uniform(1.5, 8)
+    base = 5 + size * pick.log_uniform(0.6, 8)
     pattern = _season(pick, calendar, 0.65)
     base += 1.5 * np.abs(pattern).max(1, keepdims=True)
     moves, glitches = pick.events(rate), pick.luck() < 2 * rate
@@ -68,7 +68,8 @@ def shifts(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     odd = glitches | (np.roll(glitches, 1, 1) & (pick.luck() < 0.2))
     level, stopped = np.where(odd, hold(offsets, glitches), level), np.where(odd, hold(stops, glitches), stopped)
     noise = pick.noise() * pick.chance(0.95)
-    course = np.where(pick.chance(0.5), base + level + pattern + noise, (base + pattern + noise) * np.exp(level / base))
+    added = pick.chance(0.6) & (base > 1.5 * size)
+    course = np.where(added, base + level + pattern + noise, (base + pattern + noise) * np.exp(level / base))
     course += np.abs(pick.maybe(0.15, 0.01, 0.3) * _per_row(pick, calendar)) * pick.time
     return _rounded(pick, np.where(pick.chance(0.8), np.maximum(course, 0), course) * ~stopped)
 

@@ -11,12 +11,12 @@ def observe(pick: GroupSampler, calendar: Calendar, latent: np.ndarray) -> np.nd
     """Values in natural units, from a latent course of any size."""
     calm = calendar.pace == Pace.SLOW
     latent = (latent - latent.mean(1, keepdims=True)) / _local_spread(latent, max(48, 2 * calendar.period))
-    rate = pick.log_uniform(0.02, 0.45) if calm else pick.log_uniform(0.07, 1.1)
+    rate = pick.log_uniform(0.02, 0.45) if calm else pick.log_uniform(0.04, 1)
     rate = np.minimum(rate, (16 if calm else 9) / (np.ptp(latent, axis=1, keepdims=True) + 1e-6))
     # A floor is measured against the whole course, or a trend would leave most of its series on it.
     bent = softplus((latent / spread(latent) + pick.uniform(-1, 1.5)) * pick.log_uniform(1.5, 10)).round(3)
     capped = 1 / (1 + bent * pick.log_uniform(0.02, 0.4)) + pick.noise() * pick.maybe(0.8, 0.003, 0.04)
-    raised = latent - latent.min(1, keepdims=True) + pick.log_uniform(0.3, 60)
+    raised = latent - latent.min(1, keepdims=True) + pick.log_uniform(0.3, 150)
     kind = pick.shared(pick.uniform(0, 1), 0.85)
     ceiling = 0.08 if calendar.pace == Pace.INTRADAY else 0.015
     values = np.select(
@@ -26,10 +26,10 @@ def observe(pick: GroupSampler, calendar: Calendar, latent: np.ndarray) -> np.nd
     ).astype(float)
 
     positive = values.min(1, keepdims=True) >= 0
-    counted = (pick.chance(0.17) & positive)[:, 0]
-    mean = values[counted] / (values[counted].mean(1, keepdims=True) + 1e-9) * pick.log_uniform(0.2, 500)[counted]
+    counted = (pick.chance(0.12) & positive)[:, 0]
+    mean = values[counted] / (values[counted].mean(1, keepdims=True) + 1e-9) * pick.log_uniform(0.3, 3000)[counted]
     values *= pick.log_uniform(1, 1e4)
-    values[counted] = pick.counts(mean, pick.log_uniform(1.5, 300)[counted])
+    values[counted] = pick.counts(mean, pick.log_uniform(3, 1000)[counted])
     summed = (pick.chance(0.015) & positive)[:, 0]
     values[summed] = values[summed].cumsum(1)
     return values

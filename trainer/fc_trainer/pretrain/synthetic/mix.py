@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fc_trainer.pretrain.draw import Draw
-from fc_trainer.pretrain.synthetic import demand, devices, everyday, general, processes, residuals, weather
+from fc_trainer.pretrain.synthetic import aggregates, demand, devices, everyday, general, processes, residuals, weather
 from fc_trainer.pretrain.synthetic.calendars import Calendar, draw_calendar
 from fc_trainer.pretrain.synthetic.damage import damage
 from fc_trainer.pretrain.synthetic.relations import relate
@@ -24,12 +24,18 @@ class Family(NamedTuple):
 
 FAMILIES = {
     "general": Family(
-        (60, 48, 47, 41, 24),
+        (65, 48, 47, 42, 26),
         0.8,
-        {general.composite: (96, 95, 90, 98, 65), general.traded_prices: (4, 5, 10, 2, 35)},
+        {
+            general.composite: (45, 60, 58, 53, 43),
+            general.disturbed: (5, 16, 17, 17, 32),
+            general.traded_prices: (3, 4, 8, 2, 22),
+            aggregates.economy: (45, 13, 3, 0, 0),
+            aggregates.load: (2, 7, 14, 28, 3),
+        },
     ),
     "devices": Family(
-        (2, 5, 10, 29, 46),
+        (2, 7, 12, 29, 46),
         1.3,
         {
             devices.idle: (15, 8, 10, 9, 16),
@@ -46,12 +52,12 @@ FAMILIES = {
             weather.wind: (2, 5, 7, 6, 3),
             weather.air: (20, 27, 20, 12, 4),
             weather.pollution: (3, 8, 8, 5, 1),
-            weather.rivers: (7, 12, 14, 3, 4),
+            weather.rivers: (7, 14, 18, 5, 4),
             weather.tides: (0, 0, 0, 1, 1),
         },
     ),
     "demand": Family(
-        (8, 23, 17, 11, 4),
+        (6, 23, 17, 11, 4),
         0.4,
         {
             demand.slow_sellers: (45, 22, 33, 10, 30),
@@ -78,9 +84,9 @@ FAMILIES = {
             everyday.twins: (6, 8, 9, 9, 18),
         },
     ),
-    "residuals": Family((3, 6, 10, 8, 2), 0.4, {residuals.leftovers: (1, 1, 1, 1, 1)}),
+    "residuals": Family((2, 6, 10, 8, 2), 0.4, {residuals.leftovers: (1, 1, 1, 1, 1)}),
     "processes": Family(
-        (13, 9, 6, 5, 13),
+        (11, 8, 6, 4, 13),
         0.7,
         {
             processes.gaussian_process: (25, 40, 45, 55, 50),

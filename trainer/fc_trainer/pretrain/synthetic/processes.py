@@ -34,7 +34,7 @@ def arima(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     if calendar.period > 1:
         keep = pick.one_of(0.0, pick.uniform(0.2, 0.95), 1.0)
         latent = echo(latent - keep * pick.uniform(0, 0.9) * delay(latent, calendar.period), calendar.period, keep)
-        latent += pick.maybe(0.7, 0.5, 6) * spread(latent) * fixed_season(pick, calendar.period)
+        latent += pick.maybe(0.7, 0.4, 3) * spread(latent) * fixed_season(pick, calendar.period)
         latent -= latent.mean(1, keepdims=True)
     once = np.cumsum(latent + pick.maybe(0.5, 0.02, 0.5) * pick.sign(0.75), 1, dtype=float)
     twice = np.cumsum(autoregress(latent, pick.uniform(0.85, 0.995)), 1, dtype=float)
@@ -52,7 +52,7 @@ def ets(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     latent = np.cumsum(slope * min(1, 12 / calendar.period) + alpha * past, 1, dtype=float) + errors
     if calendar.period > 1:
         walk = echo(delay(errors, calendar.period), calendar.period, np.ones_like(alpha))
-        latent += pick.maybe(0.85, 0.7, 15) * fixed_season(pick, calendar.period)
+        latent += pick.maybe(0.85, 0.5, 8) * fixed_season(pick, calendar.period)
         latent += (1 - alpha) * pick.maybe(0.7, 0.03, 0.7) * walk
     return observe(pick, calendar, latent)
 

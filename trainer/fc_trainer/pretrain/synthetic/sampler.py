@@ -19,7 +19,9 @@ class GroupSampler:
     def __init__(self, rng: np.random.Generator, groups: int, size: int, rows: int) -> None:
         self.rng, self.groups, self.size, self.rows, self.count = rng, groups, size, rows, groups * size
         self.time = np.arange(rows)
-        self.kinship = (self._each_group() > 0.1) * self._each_group() ** 0.35
+        self.kinship = (self._each_group() > 0.1) * self._each_group() ** 0.25
+        self._apart = np.where(self._each_group() < 0.4, np.float32(0.1), np.float32(0.6))  # Some share most shocks.
+        self._lateness = (self._each_group() < 0.2) * self.luck(1)
         self.site = [self._each_group() for _ in range(3)]  # A group's time of year, latitude and time of day, 0 to 1.
 
     def uniform(self, low: ArrayLike, high: ArrayLike) -> np.ndarray:
@@ -57,11 +59,11 @@ class GroupSampler:
         own = self._normals(self.count, rows or self.rows)
         if self.size == 1 or alike == 0:
             return own
-        share = self.kinship * (self._each_group() ** 0.6 if alike is None else np.float32(alike))
+        share = self.kinship * (self._each_group() ** self._apart if alike is None else np.float32(alike))
         common = np.repeat(self._normals(self.groups, own.shape[1]), self.size, 0)
         if lag:
-            late = self._each_group()[:, 0] < 0.3
-            common[late] = delay(common[late], self.rng.integers(0, lag + 1, (late.sum(), 1)))
+            late = self._lateness[:, 0] > 0
+            common[late] = delay(common[late], (lag + 1) * self._lateness[late])
         return np.sqrt(share) * common + np.sqrt(1 - share) * own
 
     def noise(self) -> np.ndarray:
@@ -74,8 +76,9 @@ class GroupSampler:
 
     def fat_tailed(self) -> np.ndarray:
         """Shocks of about unit size, some with fat tails and stormy spells."""
-        storms = self.maybe(0.5, 0.15, 0.7) * self.normal() + self.maybe(0.45, 0.15, 0.7) * self.drift(6, 200)
-        return self.normal(lag=3) * np.exp(storms)
+        tails, storms = self.maybe(0.7, 0.2, 0.9), self.maybe(0.6, 0.2, 0.9)
+        size = tails * self.normal(alike=1) + storms * self.drift(6, 200) - (tails**2 + storms**2) / 2
+        return self.normal(lag=4) * np.exp(size)
 
     def events(self, rate: ArrayLike, rows: int | None = None) -> np.ndarray:
         """True at this rate a row, often for a whole group at once."""

@@ -12,8 +12,11 @@ def clock(pick: GroupSampler, period: float) -> np.ndarray:
     return pick.time + pick.common(pick.uniform(0, 364 * period)).astype(int)
 
 
-def season(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
-    """A pattern of about unit size, with the traits of data that has this calendar; zeros where it has no season."""
+def season(pick: GroupSampler, calendar: Calendar, wander: float = 1) -> np.ndarray:
+    """A pattern of about unit size, with the traits of data that has this calendar; zeros where it has no season.
+
+    `wander` scales how much its timing, shape and size change from cycle to cycle.
+    """
     period = calendar.period
     if period == 1:
         return np.zeros((pick.count, pick.rows), np.float32)
@@ -21,7 +24,7 @@ def season(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     time = clock(pick, period)
     steady = phase = time * (52 / calendar.year if weekly else 1.0)
     if period >= 20:
-        phase = phase + pick.maybe(0.6, 0.004, 0.07 if weekly else 0.03) * period * _by_cycle(pick, period)
+        phase = phase + pick.maybe(0.6, 0.004, 0.07 if weekly else 0.03) * wander * period * _by_cycle(pick, period)
     usual = profile(pick, period)
     if period == 7:
         weekend = np.array([0, 0, 0, 0, 0, -1.9, -2.3], np.float32) * pick.sign(0.75)
@@ -29,13 +32,16 @@ def season(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     pattern = interpolate(usual, phase)
     if calendar.pace == Pace.INTRADAY:
         pattern = _week_of_days(pick, pattern, usual, time, phase)
-    pattern += pick.maybe(0.7, 0.05, 0.6) * pick.drift(2 * period, 40 * period) * look_up(profile(pick, period), time)
+    change = wander * pick.maybe(0.7, 0.05, 0.6) * pick.drift(2 * period, 40 * period)
+    pattern += change * look_up(profile(pick, period), time)
     swell = pick.maybe(0.6, 0.04, 0.4) * pick.drift(2 * period, 30 * period)
     swell += pick.maybe(0.65 if period >= 20 else 0.2, 0.05, 0.6) * _by_cycle(pick, period)
     if weekly:  # Holiday weeks.
-        pattern += pick.maybe(0.35, 0.5, 3) * interpolate(pick.events(0.07, 52) * pick.normal(52, alike=1), steady)
+        pattern += pick.maybe(0.4, 0.5, 3) * interpolate(
+            pick.events(0.07, 52) * (pick.normal(52, alike=1) - 0.4), steady
+        )
     resting = pick.chance(0.5) * np.quantile(usual, 0.15, axis=1, keepdims=True).astype(np.float32)
-    pattern = (pattern - resting) * np.exp(swell)
+    pattern = (pattern - resting) * np.exp(wander * swell)
     if calendar.pace == Pace.DAILY:
         day = time * (7 / period)
         closed = _on_dates(pick, pick.common(pick.events(0.02, 364)), day) * pick.maybe(0.45, 0.5, 1.3)
@@ -69,7 +75,7 @@ def profile(pick: GroupSampler, period: int) -> np.ndarray:
         width, sharpness = pick.log_uniform(max(0.3 / period, 0.015), 0.25), pick.log_uniform(1, 6)
         peaks += pick.maybe(presence, 0.3, 1) * np.exp(-np.minimum((apart / width) ** sharpness, 30))
     share = np.clip(pick.uniform(-0.5, 1.4), 0, 0.95)
-    rough = pick.maybe(0.4, 0.02, 0.3) * pick.normal(period, alike=1) * (period <= 52)
+    rough = pick.maybe(0.4 if period <= 12 else 0.25, 0.02, 0.3) * pick.normal(period, alike=1) * (period <= 52)
     shape = share * standardise(peaks) * pick.sign(0.7) + (1 - share) * waves + rough
     return pick.shared(standardise(shape).astype(np.float32), 0.15)
 
