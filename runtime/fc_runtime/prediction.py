@@ -13,7 +13,7 @@ from fc_runtime.card import check_horizon
 from fc_runtime.frames import chosen_levels, named_results, read_history, reading_options
 from fc_runtime.graph import Graph, Outputs, check_forecasts
 from fc_runtime.panel import Panel, Window
-from fc_runtime.tables import as_text, listing, lookup, tidy
+from fc_runtime.tables import cell_text, listing, lookup, tidy
 from fc_runtime.totals import Grouping, Total
 from fc_runtime.windows import find_windows, planned
 
@@ -197,7 +197,7 @@ def _in_form_of(data: pd.DataFrame | pd.Series, prediction: Prediction) -> pd.Da
     indexed = id_name not in table.columns
     cells = table.index.get_level_values(id_name) if indexed else table.iloc[:, list(table).index(id_name)]
     labels = pd.Series(cells.unique()).dropna()
-    found = lookup(panel.series, [tidy(text) for text in as_text(labels)])
+    found = lookup(panel.series, [tidy(cell_text(cell)) for cell in labels])
     if all(place is None for place in found):  # The series are told apart by several columns.
         return prediction.long()
     if prediction.series != panel.series:  # Totals over series have names of their own.

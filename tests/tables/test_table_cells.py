@@ -65,6 +65,7 @@ SAVINGS = {
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "title": "Sales, by region\n\n" + CLEAN,
     "export details": "Exported,2024-02-01\nRows,3\nLatitude,52.5\n" + CLEAN,
+    "details with their own header, over dates that are numbers": "lat,lon,height,zone,model\n52.5,13.4,38,GMT,best\n\n" + CLEAN.replace("-", ""),
     "comments": "# made by a logger\n# " + CLEAN,
     "units": HEADER + ",kg,m3\n" + BODY,
     "units under every name": HEADER + "day,tonnes,litres\n" + BODY,
@@ -138,6 +139,24 @@ def test_doubtful_mark_is_settled_by_another_column(read):
 
 def test_doubtful_mark_is_settled_far_below_the_top(read):
     assert_array_equal(read(column(["7"] * 400 + ["1.234", "2,5"])).values[-2:, 0], [1234, 2.5])
+
+
+@pytest.mark.parametrize("separator", ",;")
+@pytest.mark.parametrize(
+    ("usual", "odd", "expected"),
+    [
+        ("1,234.5", "1,5", 1.5),
+        ("1,234.5", "0,125", 0.125),
+        ("1,234.5", "1234,567", 1234.567),
+        ("1,234.5", "1,2345", 1.2345),
+        ("1,234.5", "1,2,3", nan),
+        ("1.234,5", "2.5", 2.5),
+        ("1.234,5", "31.01.2024", nan),
+        ("1\u00a0234,5", "12 5", nan),
+    ],
+)
+def test_a_mark_that_groups_no_thousands_is_not_dropped_far_below_the_top(read, separator, usual, odd, expected):
+    assert_array_equal(read(column([usual] * 310 + [odd], separator)).values[-2:, 0], [1234.5, expected])
 
 
 def test_doubtful_mark_is_refused_unless_given(read):

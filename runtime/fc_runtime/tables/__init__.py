@@ -3,10 +3,10 @@
 # ruff: noqa: F401
 
 from .base.calendar import Calendar, format_times
+from .base.cells import cell_text
 from .base.limits import check_size
 from .base.names import counted, find, key, listing, lookup, tidy
 from .base.options import ReadOptions, text_encoding
-from .base.request import as_text
 from .base.spellings import DAY, HOUR, MINUTE, WEEK
 from .plain import read_plain
 from .plan import read_plan

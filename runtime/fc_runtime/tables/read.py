@@ -8,10 +8,10 @@ import numpy as np
 from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
-from .base.calendar import format_times
+from .base.cells import Sheet
 from .base.names import counted, find, listing, lookup
 from .base.options import ReadOptions
-from .base.request import Request, Sheet
+from .base.request import Request
 from .base.spellings import SECOND
 from .base.zones import to_ticks
 from .grid import lay_out
@@ -26,7 +26,7 @@ from .infer.time_columns import find_time_columns
 from .infer.values import UNKNOWN
 from .schema import Schema
 from .sources.formats import Source, open_sheet
-from .sources.header import no_table
+from .sources.header import NO_TABLE
 from .table import Layout, Table
 
 DEFAULTS = ReadOptions()
@@ -66,19 +66,8 @@ def read_table(
         request.sales_log |= is_sales_log(series, sampling, request.options.aggregate)
     own = replace(_schema_of(series, request, schema, label, layout), calendar=sampling.calendar)
     values, present, times = lay_out(series, sampling, own, request, last_rows)
-    attributes = series.labels.attributes if series.labels else {}
-    table = Table(
-        values,
-        own.names,
-        own.calendar,
-        (),
-        times,
-        layout,
-        own,
-        attributes,
-        present,
-        _shifts(series.times, times, request),
-    )
+    attributes, shifts = series.labels.attributes if series.labels else {}, _shifts(series.times, times, request)
+    table = Table(values, own.names, own.calendar, (), times, layout, own, attributes, present, shifts)
     table = _as_wanted(table, schema, label) if schema else _with_values(table, request)
     return replace(table, notes=_notes(table, request, last_rows))
 
@@ -95,7 +84,7 @@ def _shifts(read: Times, times: pd.Index, request: Request) -> np.ndarray | None
 
 def _read_series(sheet: Sheet, request: Request, schema: Schema | None) -> tuple[Observations, Layout]:
     if not len(sheet):
-        raise no_table()
+        raise InputError(NO_TABLE)
     across = reshaped(sheet, request)
     sheet = sheet if across is None else across
     headings = tuple(column.name for column in sheet.columns)
@@ -107,7 +96,7 @@ def _read_series(sheet: Sheet, request: Request, schema: Schema | None) -> tuple
     timing = find_time_columns(sheet.columns, request)
     keep = data_rows(sheet, timing, request)
     if not keep.any():
-        raise no_table()
+        raise InputError(NO_TABLE)
     times, clocks = (timing.times, timing.columns) if timing else (None, [])
     if not keep.all():
         times = times.take(keep) if times else None
@@ -160,22 +149,15 @@ def _as_wanted(table: Table, schema: Schema, label: str | None) -> Table:
         if table.labels and (lacking := {name.rpartition("/") for name in {*schema.names} - {*table.names}}):
             # A label that is there without its `label/column` lacks that column.
             find(sorted({name for owner, _, name in lacking if owner in table.labels}), table.layout.headings)
-        find(
-            schema.names,
-            table.names if table.labels else table.layout.headings,
-            what="series" if table.labels else "column",
-        )
+        if not table.labels:
+            find(schema.names, table.layout.headings)
         return table.select(schema.names).wide(schema.names)
     if not table.labels:
         given = dict(zip(table.names, table.values.T, strict=True))
-        labels = tuple(
-            each for each in schema.labels if any(schema.name(each, name) in given for name in schema.fields)
-        )
-        own = replace(schema, labels=labels, calendar=table.calendar)
-        find(
-            [schema.name(each, name) for each in labels for name in schema.fields if name not in schema.static],
-            table.names,
-        )
+        labels = [each for each in schema.labels if any(schema.name(each, name) in given for name in schema.fields)]
+        own = replace(schema, labels=tuple(labels), calendar=table.calendar)
+        needed = replace(own, fields=tuple(name for name in own.fields if name not in own.static))
+        find(needed.names, table.names)
         values = np.column_stack([given.get(name, np.full(len(table.times), np.nan)) for name in own.names])
         table = replace(table, values=values, names=own.names, schema=own, present=table.present.repeat(len(labels), 1))
     return table.take([label]) if label else table
@@ -189,7 +171,7 @@ def _drop_empty(series: Observations, request: Request) -> None:
     for name in empty:
         del series.fields[name]
         if not name.startswith("unnamed"):
-            request.unused.setdefault("no values", []).append(name)
+            request.unused["no values"].append(name)
 
 
 def _with_values(table: Table, request: Request) -> Table:
@@ -198,12 +180,12 @@ def _with_values(table: Table, request: Request) -> Table:
     if not table.labels or valued.any(1).all() or not valued.any():
         return table
     labels = np.array(table.labels, object)
-    request.unused.setdefault("no values", []).extend(labels[~valued.any(1)])
+    request.unused["no values"].extend(labels[~valued.any(1)])
     return table.take(list(labels[valued.any(1)]))
 
 
 def _notes(table: Table, request: Request, last_rows: int | None) -> tuple[str, ...]:
-    first, last = format_times(table.times[[0, -1]], table.calendar)
+    first, last = (table.calendar.text(table.times[row]) for row in (0, -1))
     rows = counted(len(table.times), "row")
     extent = f", of which the model uses the last {rows}" if len(table.times) == last_rows else f" of {rows}"
     what = counted(len(table.labels), "label") if table.labels else f"{len(table.names):,} series"

@@ -14,29 +14,21 @@ from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
 from .base.calendar import Calendar
+from .base.cells import NUMBER, TIME, cell_text, kind_of, named_columns, pick, stored_cell
 from .base.names import key, listing, tidy
-from .base.numbers import (
-    ANSWERS,
-    category,
-    customary_mark,
-    declared_missing,
-    is_missing,
-    proven_marks,
-    read_number,
-)
+from .base.numbers import ANSWERS, category, declared_missing, is_missing, proven_marks, read_number
 from .base.options import ReadOptions
-from .base.request import Request, cell_text, pick
+from .base.request import Request
 from .base.spellings import TIME_OF_DAY, spell_clock, spell_date
-from .base.vocabulary import VALUE_NAMES, is_label_name, is_time_name, plain
+from .base.vocabulary import VALUE_NAMES, is_label_name, is_time_name
 from .base.zones import ahead_of_utc, find_zone, offset_name, to_tick, to_time
 from .infer.dates import NO_TIME, Times, from_numbers, from_texts
 from .infer.labels import find_label_columns
 from .infer.roles import COUNT, may_stand_for
 from .infer.sampling import find_sampling
-from .infer.time_columns import find_time_columns, is_text
+from .infer.time_columns import find_time_columns
+from .infer.values import customary_mark
 from .schema import Schema
-from .sources.frames import named_columns, stored_cell
-from .sources.header import NUMBER, TIME, kind_of
 
 log = logging.getLogger("fc_runtime")
 LARGEST = 1e150  # Sums and squares of readings stay finite.
@@ -178,8 +170,8 @@ class RowReader:
             found["" if labels or schema.labels else COUNT] = -1
         elif (labels or schema.labels) and not pick([schema.sole or ""], free * bool(schema.labels)):
             free = [each for each in free if not (request.wants(each.name) or request.goes_beside(each))]
-            usual = [each for each in free if plain(each.name) in VALUE_NAMES or each.name == schema.sole]
-            others = [each for each in free if not is_text(each) and (labels or may_stand_for(each.name, schema.sole))]
+            usual = [each for each in free if each.plain in VALUE_NAMES or each.name == schema.sole]
+            others = [each for each in free if not each.is_text and (labels or may_stand_for(each.name, schema.sole))]
             if len(values := request.named_by("value_col", free) or usual or others or free * bool(labels)) == 1:
                 found[""] = found[values[0].name]
         places = {part: columns.index(column) for part, column in time.items()}
@@ -259,7 +251,7 @@ def calendar_from(time: datetime, schema: Schema, options: ReadOptions) -> Calen
 def _parse_time(text: str, name: str, request: Request) -> tuple[Any, Any]:
     """The time, and its second occurrence if the clocks repeat it."""
     zone = request.options.timezone
-    if not (request.calendar and request.calendar.dated):
+    if not request.dated:
         digits = re.fullmatch(r"[a-z]*[ _]?(-?\d{1,15}(\.\d*)?)", text.replace(",", "."), re.I)
         if not digits or (request.dialect.step == 1 and float(digits[1]) % 1):
             raise InputError(f"{listing([text])} is not a step number.")

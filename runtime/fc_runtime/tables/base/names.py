@@ -42,11 +42,13 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 def lookup(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
     """The position in `names` of each wanted name, or None. An exact match wins over a loose one."""
-    exact = {name: position for position, name in reversed(list(enumerate(names)))}
-    loose = {key(name): position for position, name in reversed(list(enumerate(names)))}
-    matches = [(exact.get(tidy(name)), loose.get(key(name))) for name in wanted]
-    taken = {same for same, _ in matches}
-    return [same if same is not None else None if similar in taken else similar for same, similar in matches]
+    wanted, exact = list(wanted), {name: position for position, name in reversed(list(enumerate(names)))}
+    found = [exact.get(name if name in exact else tidy(name)) for name in wanted]
+    if None not in found:
+        return found
+    loose, taken = {key(names[at]): at for at in reversed(range(len(names)))}, {*found}
+    similar = (None if (at := loose.get(key(name))) in taken else at for name in wanted)
+    return [other if same is None else same for same, other in zip(found, similar, strict=True)]
 
 
 def find(wanted: Sequence[str], names: Sequence[str], *, what: str = "column") -> list[int]:

@@ -6,12 +6,9 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fc_runtime.errors import InputError
-
-from .names import key, listing, tidy
-from .request import Request
+from .names import key, tidy
 from .vocabulary import FOOTNOTE, MISSING, MONTHS
 
 NUMBER = re.compile(
@@ -66,6 +63,7 @@ def is_missing(text: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def read_number(text: str) -> Number | None:
     """A reading below a limit, as <1 is, counts as half the limit, as is the custom of laboratories."""
     if not text.isascii():
@@ -88,11 +86,9 @@ def read_number(text: str) -> Number | None:
         return float(f"{prefix}{bare.replace(mark, '.')}e{power}") / (2 if below else 1)
 
     point, comma, unit = value("."), value(","), (unit or "").strip()
-    return (
-        None
-        if math.isnan(point) and math.isnan(comma)
-        else Number(point, comma, "" if unit in FOOTNOTE_LETTERS else unit)
-    )
+    if math.isnan(point) and math.isnan(comma):
+        return None
+    return Number(point, comma, "" if unit in FOOTNOTE_LETTERS else unit)
 
 
 def proven_marks(numbers: Iterable[Number | None]) -> Counter[str]:
@@ -105,30 +101,17 @@ def proven_marks(numbers: Iterable[Number | None]) -> Counter[str]:
 
 
 @lru_cache(maxsize=16)
-def declared_missing(na_values: tuple[str, ...]) -> tuple[frozenset[str], tuple[float, ...]]:
+def declared_missing(na_values: tuple[str, ...]) -> tuple[frozenset[str], tuple[Any, ...]]:
     """The texts and the numbers that --na-values stands for."""
-    numbers = [number for number in map(read_number, na_values) if number and not number.unit]
-    values = tuple(number.comma if math.isnan(number.point) else number.point for number in numbers)
+    values = tuple(number.value(".", "") for number in map(read_number, na_values) if number and not number.unit)
     return frozenset(map(key, na_values)), values
 
 
-def customary_mark(text: str, separator: str | None, request: Request, *, among_whole: bool = False) -> str:
-    """The decimal mark where no number proves it: as in training, else by the custom of the separator."""
-    remembered = request.options.decimal
-    if remembered and (separator == request.dialect.separator or (request.dialect.grouped and not separator)):
-        return remembered
-    if "." in text:
-        custom = "." if separator != ";" else None
-    elif separator == ";":
-        custom = None if among_whole else ","
-    else:
-        custom = "." if separator == "," or among_whole else None
-    if not (mark := custom or remembered):
-        raise InputError(
-            f"{listing([text])} may have a decimal mark or a thousands mark. "
-            "Name the decimal mark with --decimal . or --decimal ,"
-        )
-    return mark
+def are_lists(texts: list[str]) -> bool:
+    """Whether cells such as 119,115,116 list readings: the last of them then takes the same values as the first."""
+    lists = [text.split(",") for text in texts if text.count(",") > 1]
+    firsts, lasts = {each[0] for each in lists}, {each[-1] for each in lists}
+    return len(lists) == len(texts) >= 10 and len(firsts & lasts) > len(firsts | lasts) / 2
 
 
 def category(cell: str) -> str:

@@ -1,51 +1,13 @@
-"""What the stages of reading a table share: the request, the cells and the notes."""
+"""What the stages of reading a table share: what is asked for, and what has been found out."""
 
-from __future__ import annotations  # Else a class would load pandas for the types of its fields.
-
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from fc_runtime.lazy import pd
-
 from .calendar import Calendar
+from .cells import Column
 from .names import find, key, lookup
 from .options import ReadOptions, flag
-
-
-@dataclass(eq=False)
-class Column:
-    """Cells as they are stored: numbers, text, times or a mixture.
-
-    `heading` is what the header says: "" if it is blank and None if there is no header. Then the name is made up.
-    """
-
-    name: str
-    cells: pd.Series
-    heading: str | None
-
-    @property
-    def named(self) -> bool:
-        return bool(self.heading)
-
-
-@dataclass
-class Sheet:
-    """The rows below a header, before any meaning is given to them.
-
-    `decimal` is the decimal mark of the cells that are numbers already, and `surplus` holds the cells that lie to the
-    right of the header. `index` names the columns that came from a DataFrame's index.
-    """
-
-    columns: list[Column]
-    separator: str | None = None
-    decimal: str | None = None
-    surplus: list[pd.Series] = field(default_factory=list)
-    index: tuple[str, ...] = ()
-    from_frame: bool = False
-
-    def __len__(self) -> int:
-        return len(self.columns[0].cells) if self.columns else 0
 
 
 @dataclass
@@ -96,7 +58,7 @@ class Request:
     serial_epoch: int = 25_569  # A spreadsheet's number for 1 January 1970.
     understood: list[str] = field(default_factory=list)
     set_aside: list[str] = field(default_factory=list)
-    unused: dict[str, list[str]] = field(default_factory=dict)
+    unused: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     found: Dialect = field(default_factory=Dialect)
     learned: dict[str, Any] = field(default_factory=dict)
 
@@ -104,6 +66,11 @@ class Request:
         self.wanted_keys = frozenset(map(key, self.wanted + self.labels))
         endings = {name[cut + 1 :] for name in self.wanted for cut, letter in enumerate(name) if letter == "/"}
         self._beside = frozenset(map(key, {*self.covariates, *endings}))
+
+    @property
+    def dated(self) -> bool:
+        """Whether there is a model, and its rows have dates."""
+        return bool(self.calendar and self.calendar.dated)
 
     def wants(self, name: str) -> bool:
         return key(name) in self.wanted_keys
@@ -121,21 +88,3 @@ class Request:
         if not self.options.explicit(option) and (None in lookup(parts, names) or any(map(self.wants, parts))):
             return []
         return [columns[position] for position in dict.fromkeys(find(parts, names, what=f"{flag(option)} column"))]
-
-
-def pick(names: Iterable[str], columns: list[Column]) -> list[Column]:
-    """The columns of these names if all are there, else none."""
-    places = lookup(names, [column.name for column in columns])
-    return [] if None in places else [columns[place] for place in places if place is not None]
-
-
-def cell_text(cell: object) -> str:
-    return f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else str(cell)
-
-
-def as_text(cells: pd.Series) -> pd.Series:
-    """Cells as text, with whole numbers free of a decimal point. Missing cells stay missing."""
-    if isinstance(cells.dtype, pd.StringDtype):
-        return cells
-    codes, distinct = pd.factorize(cells)
-    return pd.Series(pd.array([*map(cell_text, distinct), None], "str").take(codes))

@@ -13,6 +13,7 @@ SECOND = 1_000_000
 MINUTE, HOUR, DAY, WEEK = 60 * SECOND, 3600 * SECOND, 86_400 * SECOND, 604_800 * SECOND
 EPOCH = date(1970, 1, 1)
 LAST_SHORT_YEAR = 2045
+GRAINS = "dwmqhy"  # The periods that a date can name, from a day to a half-year and a year.
 
 # An abbreviation such as CST names several zones, so a time that has one stays on the wall clock.
 ZONE = r"(?: ?(z|utc|gmt)\b| [a-z]{2,4}[tz]\b)?(?: ?([-+])(\d\d?)(?::?(\d\d))?)?"
@@ -36,8 +37,7 @@ NUMBERED = re.compile(r"(?:d|t|day|week|wk|month|period|step)[ _]?([0-9]{1,9})",
 class Day(NamedTuple):
     """A date as days since 1970, when read as day-month-year, month-day-year and year-month-day; None if impossible.
 
-    `grain` is the period that the text names: d, w, m, q, h (half-year) or y. For a week, the month-day-year reading
-    counts weeks from Sunday, as is done in the United States.
+    For a week, the month-day-year reading counts weeks from Sunday, as is done in the United States.
     """
 
     readings: tuple[int | None, ...]

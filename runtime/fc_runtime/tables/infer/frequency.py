@@ -62,20 +62,18 @@ def infer_calendar(ticks: np.ndarray) -> Calendar | None:
     if monthly := _by_months(ticks, gaps):
         return monthly
     divisor = int(np.gcd.reduce(gaps))
-    exact = Calendar("microsecond", divisor, int(ticks[-1]) % divisor)
-    if (gaps == divisor).mean() >= 0.15:
-        return with_opening_hours(exact, ticks)
-    usual = _most_common(gaps)
-    if (gaps % usual == 0).mean() < 0.8 or (gaps == usual).mean() < 0.15:
-        if divisor >= MINUTE and (pattern := with_opening_hours(exact, ticks)).open and filled(pattern, ticks) > 0.7:
-            return pattern
-        usual = _jittered_step(gaps)
-    if usual:
-        return with_opening_hours(_phased(ticks, usual), ticks)
+    for step in (divisor, _most_common(gaps)):
+        if _fits(gaps, step, slack=0, multiples=0.8, singles=0.15):
+            return with_opening_hours(_phased(ticks, step), ticks)
+    exact = with_opening_hours(_phased(ticks, divisor), ticks)
+    if divisor >= MINUTE and exact.open and filled(exact, ticks) > 0.7:
+        return exact
+    if step := _jittered_step(gaps):
+        return with_opening_hours(_phased(ticks, step), ticks)
     days = np.unique(ticks // DAY) * DAY
     if len(days) == len(ticks) and (ticks % DAY).any() and (by_date := infer_calendar(days)):
         return by_date if by_date.unit == "month" else replace(by_date, early=0)
-    return with_opening_hours(exact, ticks) if divisor in ROUND_STEPS and filled(exact, ticks) > 0.1 else None
+    return exact if divisor in ROUND_STEPS and len(ticks) > 0.1 * (gaps.sum() // divisor + 1) else None
 
 
 def filled(calendar: Calendar, ticks: np.ndarray) -> float:
@@ -121,18 +119,22 @@ def _by_months(ticks: np.ndarray, gaps: np.ndarray) -> Calendar | None:
     return choices[int(np.argmax(hits))]
 
 
+def _fits(gaps: np.ndarray, step: int, *, slack: float, multiples: float, singles: float) -> bool:
+    """Whether these shares of the gaps are within `slack` steps of a multiple of the step, and are a single step."""
+    steps = np.maximum((gaps + step // 2) // step, 1)
+    near = np.abs(gaps - steps * step) <= slack * step
+    return bool(near.mean() >= multiples and (near & (steps == 1)).mean() >= singles)
+
+
 def _jittered_step(gaps: np.ndarray) -> int:
     """A step that nearly all gaps are close to a multiple of, or 0."""
     for guess in np.quantile(gaps, [0.5, 0.15], method="nearest"):
         mean = gaps[np.abs(gaps - guess) <= 0.45 * guess].mean()
         nearest = ROUND_STEPS[np.abs(np.log(ROUND_STEPS / mean)).argmin()]
         for step in (int(nearest), int(float(f"{mean / SECOND:.3g}") * SECOND)):
-            multiples = gaps / step
-            close = np.abs(multiples - np.maximum(np.round(multiples), 1)) <= 0.25
-            if abs(step / mean - 1) <= 0.1 and close.mean() >= 0.85 and (np.round(multiples) == 1).mean() >= 0.4:
-                whole_days = not (gaps % DAY).any()
-                if not whole_days or step % DAY == 0:
-                    return step
+            possible = abs(step / mean - 1) <= 0.1 and (step % DAY == 0 or (gaps % DAY).any())
+            if possible and _fits(gaps, step, slack=0.25, multiples=0.85, singles=0.4):
+                return step
     return 0
 
 

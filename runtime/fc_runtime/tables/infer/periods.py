@@ -7,7 +7,7 @@ from fc_runtime.errors import InputError
 from ..base.calendar import Calendar, months_of
 from ..base.names import counted
 from ..base.request import Request
-from ..base.spellings import DAY, WEEK
+from ..base.spellings import DAY, SECOND, WEEK
 from .roles import Observations
 from .sampling import Sampling, distinct_ticks
 
@@ -49,10 +49,8 @@ def usable_rows(
         usable &= ~ahead
     if sampling.resampled:
         ticks = distinct_ticks(sampling.ticks[usable])
-        edges = {1: slots[usable].max()} | (
-            {-1: slots[usable].min()} if request.options.aggregate in ("sum", "count") else {}
-        )
-        for side, slot in edges.items():
+        edges = {1: slots[usable].max(), -1: slots[usable].min()}
+        for side, slot in list(edges.items())[: 2 if request.options.aggregate in ("sum", "count") else 1]:
             edge = ticks[-1:] if side > 0 else ticks[:1]
             exact = sampling.finer and not request.sales_log
             if cut_short(sampling, edge, side)[0] if exact else _stops_early(calendar, ticks, side):
@@ -89,9 +87,7 @@ def _filled_ahead(series: Observations, slots: np.ndarray, usable: np.ndarray, c
     taken, last = distinct_ticks(slots[valued & usable]), slots[usable].max()
     if len(taken) < 2 or last - taken[-1] <= np.diff(taken).max():
         return np.zeros(len(slots), bool)
-    wall = calendar.wall_seconds(last + np.arange(2))
-    assert wall is not None
-    wall *= 1_000_000
+    wall = np.asarray(calendar.wall_seconds(last + np.arange(2))) * SECOND
     periods = wall // DAY if calendar.length < DAY else months_of(wall) // (1 if calendar.length < WEEK else 12)
     return (slots > taken[-1]) & usable & (periods[0] != periods[1] or last - taken[-1] > len(taken))
 

@@ -2,19 +2,22 @@
 
 import re
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
 from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
+from ..base.cells import NUMBER, TEXT, TIME, Column, Sheet, kind_of, named_columns, share
 from ..base.limits import check_size
 from ..base.names import key, listing, tidy
-from ..base.request import Column, Request, Sheet, as_text
+from ..base.request import Request
 from ..base.spellings import read_clock
-from ..base.vocabulary import MONTHS, PARTS, TOTAL, is_time_name, plain
-from ..sources.frames import named_columns
-from ..sources.header import NUMBER, TEXT, TIME, kind_of, no_table, times_across
+from ..base.vocabulary import MONTHS, PARTS, TOTAL, is_time_name
+from ..sources.header import NO_TABLE, times_across
+
+FRACTION, YEAR = re.compile(r"-?\d+\."), re.compile(r"\s*[12]\d{3}\s*")
 
 
 def reshaped(sheet: Sheet, request: Request) -> Sheet | None:
@@ -22,7 +25,8 @@ def reshaped(sheet: Sheet, request: Request) -> Sheet | None:
     if any(request.wants(column.name) for column in sheet.columns):
         return None
     months = [column for column in sheet.columns if key(column.name).rstrip(".") in MONTHS]
-    if len(months) == 12 and (years := _year_column(sheet)):
+    years = next((column for column in sheet.columns if PARTS.get(column.plain) == "year"), sheet.columns[0])
+    if len(months) == 12 and years.map(YEAR.fullmatch).astype(bool).sum() > years.cells.count() / 2:
         years.name = years.heading = "year"
         return _melted(sheet, months, "month", request)
     clocks = [column for column in sheet.columns if read_clock(_start(column.name)) and ":" in column.name]
@@ -35,7 +39,7 @@ def reshaped(sheet: Sheet, request: Request) -> Sheet | None:
     cells = _matrix([sheet.columns[place] for place in places])
     filled = np.flatnonzero(pd.notna(cells).any(axis=1))
     if not len(filled):
-        raise no_table()
+        raise InputError(NO_TABLE)
     check_size(len(places), len(filled))
     names = _series_names(request.named_by("id_col", sheet.columns), labels, filled)
     beside = [sheet.columns[place] for place in sorted({*range(places[0], len(sheet.columns))} - {*places})]
@@ -44,7 +48,7 @@ def reshaped(sheet: Sheet, request: Request) -> Sheet | None:
     times = pd.Series([sheet.columns[place].name for place in places], dtype="str")
     heading = "time" if "date" in names else "date"
     series = [pd.Series(cells[row], dtype=cells.dtype) for row in filled]
-    return _finished(sheet, named_columns([heading, *names], [times, *series]), request)
+    return _finished(sheet, [heading, *names], [times, *series], request)
 
 
 def drop_totals(series: dict[str, np.ndarray], request: Request) -> None:
@@ -54,47 +58,39 @@ def drop_totals(series: dict[str, np.ndarray], request: Request) -> None:
         with np.errstate(over="ignore", invalid="ignore"):
             sums, own = np.nansum(parts, axis=0), np.nan_to_num(series[name])
             if any(np.allclose(own, sums / count, rtol=0.01) for count in (1, len(parts))):
-                request.unused.setdefault("totals", []).append(name)
+                request.unused["totals"].append(name)
                 del series[name]
 
 
-def _finished(sheet: Sheet, columns: list[Column], request: Request) -> Sheet:
+def _finished(sheet: Sheet, names: list[str], cells: list[pd.Series], request: Request) -> Sheet:
     request.understood.append("time across the columns")
     request.options = replace(request.options, id_col=None, time_col=None)
-    return replace(sheet, columns=columns, surplus=[], index=())
+    return replace(sheet, columns=named_columns(names, cells), surplus=[], index=())
 
 
 def _matrix(columns: list[Column]) -> np.ndarray:
-    if all(column.cells.dtype.kind in "fiu" for column in columns):
+    if all(column.kind in "fiu" for column in columns):
         return np.column_stack([column.cells.to_numpy(float, na_value=np.nan) for column in columns])
     return np.column_stack([column.cells.to_numpy(object) for column in columns])
 
 
 def _tells_time(column: Column) -> bool:
-    kinds = {kind_of(cell) for cell in as_text(column.cells.iloc[:20]).dropna()}
+    kinds = {kind_of(text) for text in column.coded(slice(20))[1] if text}
     return kinds == {TIME} or (kinds == {NUMBER} and is_time_name(column.name))
 
 
 def _series_names(given: list[Column], labels: list[Column], rows: np.ndarray) -> list[str]:
     """From --id-col, else from the first column that tells all rows apart, else from all that vary."""
-    cells = [as_text(column.cells).iloc[rows] for column in given or labels]
+    texts = [column.map(tidy, rows).tolist() for column in given or labels]
     # A label that is filled in the first row and blank below it spans merged cells.
-    texts = [(text.ffill() if text.iloc[:1].notna().all() else text).fillna("").map(tidy) for text in cells]
+    texts = [list(accumulate(own, lambda above, text: text or above)) if own[0] else own for own in texts]
     if not given:
-        worded = [text for text in texts if TEXT in map(kind_of, text.iloc[:50])] or texts
-        whole = [
-            text for text in worded + texts if text.is_unique and all(text) and not text.str.contains(r"^-?\d+\.").any()
-        ]
-        texts = whole[:1] or [text for text in worded if text.nunique() > 1]
+        worded = [own for own in texts if TEXT in map(kind_of, own[:50])] or texts
+        whole = [own for own in worded + texts if len({*own} - {""}) == len(own) and not share(FRACTION.match, own)]
+        texts = whole[:1] or [own for own in worded if len({*own}) > 1]
     if not texts:
         return [f"row {number + 1}" for number in range(len(rows))]
     return ["/".join(filter(None, parts)) or "unnamed" for parts in zip(*texts, strict=True)]
-
-
-def _year_column(sheet: Sheet) -> Column | None:
-    named = [column for column in sheet.columns if PARTS.get(plain(column.name)) == "year"]
-    column = (named or sheet.columns)[0]
-    return column if as_text(column.cells).dropna().str.fullmatch(r"\s*[12]\d{3}\s*").mean() > 0.5 else None
 
 
 def _start(name: str) -> str:
@@ -104,18 +100,12 @@ def _start(name: str) -> str:
 def _melted(sheet: Sheet, parts: list[Column], heading: str, request: Request) -> Sheet:
     """One series from a row for each year or day, and a column for each of its `parts`. Blank cells are left out."""
     cells = _matrix(parts).ravel()
-    kept = np.flatnonzero(
-        [kind_of(str(cell)) == NUMBER for cell in cells] if cells.dtype == object else ~np.isnan(cells)
-    )
-    if not len(kept):
+    given = [kind_of(str(cell)) == NUMBER for cell in cells] if cells.dtype == object else ~np.isnan(cells)
+    if not len(kept := np.flatnonzero(given)):
         raise InputError(f"The columns {listing(column.name for column in parts)} hold no numbers.")
     rows, which = np.divmod(kept, len(parts))
-    leading = [
-        column for column in sheet.columns[: sheet.columns.index(parts[0])] if column.named or _tells_time(column)
-    ]
+    leading = [each for each in sheet.columns[: sheet.columns.index(parts[0])] if each.named or _tells_time(each)]
+    starts = np.array([_start(part.name) for part in parts])
     columns = [column.cells.iloc[rows].reset_index(drop=True) for column in leading]
-    columns += [
-        pd.Series(np.array([_start(part.name) for part in parts])[which], dtype="str"),
-        pd.Series(cells[kept], dtype=cells.dtype),
-    ]
-    return _finished(sheet, named_columns([*(column.name for column in leading), heading, "value"], columns), request)
+    columns += [pd.Series(starts[which], dtype="str"), pd.Series(cells[kept], dtype=cells.dtype)]
+    return _finished(sheet, [*(column.name for column in leading), heading, "value"], columns, request)

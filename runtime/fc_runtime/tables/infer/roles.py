@@ -7,8 +7,9 @@ import numpy as np
 from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
+from ..base.cells import Column, Sheet, pick
 from ..base.names import listing, lookup, tidy, words
-from ..base.request import Column, Request, Sheet, as_text, pick
+from ..base.request import Request
 from ..base.vocabulary import (
     COUNTER_NAMES,
     PARTS,
@@ -90,7 +91,7 @@ def find_observations(sheet: Sheet, columns: list[Column], times: Times | None, 
     static = _static(rest, labels, sheet, request) if labels else {}
     for column in [] if request.wanted else [each for each in open_to if each not in kept and each.name not in static]:
         kind = "text" if column not in numbers else "counters or codes" if column in codes else "other numbers"
-        request.unused.setdefault(kind, []).append(column.name)
+        request.unused[kind].append(column.name)
     times = times or _numbered_rows(sheet.columns[0], labels, counts=sheet.columns[0] not in kept)
     return Observations(times, labels, fields, tuple(column.name for column in beside), static)
 
@@ -120,7 +121,7 @@ def may_stand_for(name: str, sole: str | None) -> bool:
 def _long_values(columns: list[Column], numbers: dict[Column, np.ndarray], labels: Labels) -> list[Column]:
     """The one with a standard name, else those that vary within a label."""
     columns = [column for column in columns if not np.isnan(numbers[column]).all()] or columns
-    usual = [column for name in VALUE_NAMES for column in columns if plain(column.name) == name]
+    usual = [column for name in VALUE_NAMES for column in columns if column.plain == name]
     return usual[:1] or [each for each in columns if labels.constant(numbers[each]) is None] or columns
 
 
@@ -132,11 +133,12 @@ def _static(columns: list[Column], labels: Labels, sheet: Sheet, request: Reques
         if not len(texts) or (own := labels.constant(np.where(codes < 0, np.nan, codes))) is None:
             continue
         cells = pd.Series(texts.astype(object)).reindex(np.nan_to_num(own, nan=-1).astype(int))
-        labels.attributes[column.name] = tuple(map(tidy, as_text(cells).fillna("")))
+        column = replace(column, cells=cells)
+        labels.attributes[column.name] = tuple(column.map(tidy).tolist())
         if request.wanted or not 1 < len(texts) <= len(codes) / 2 or not column.named or is_code_name(column.name):
             continue
-        column, aside = replace(column, cells=cells), Request(request.options, covariates=(column.name,))
         if not is_categorical(column):
+            aside = Request(request.options, covariates=(column.name,))
             static |= {each.name: values for each, values in read_numbers([column], sheet, aside).items()}
         elif len(texts) < min(len(labels.names), MOST_CATEGORIES):
             static[column.name] = read_categories(column, request)
@@ -148,7 +150,7 @@ def _numbered_rows(first: Column, labels: Labels | None, *, counts: bool) -> Tim
     if labels:
         after = pd.Series(labels.groups).groupby(labels.groups).cumcount(ascending=False).to_numpy()
         return Times(after.max() - after, dated=False)
-    counts = counts and (plain(first.name) in COUNTER_NAMES or not first.named)
+    counts = counts and (first.plain in COUNTER_NAMES or not first.named)
     steps = pd.to_numeric(first.cells, errors="coerce").to_numpy(float) if counts else np.zeros(1)
     start = int(steps[0]) if abs(steps[0]) < 2**53 and (np.diff(steps) == 1).all() else 0
     return Times(start + np.arange(len(first.cells)), dated=False)
@@ -156,7 +158,7 @@ def _numbered_rows(first: Column, labels: Labels | None, *, counts: bool) -> Tim
 
 def _is_code(column: Column, values: np.ndarray, times: Times | None) -> bool:
     """Whether numbers only count rows, identify something or repeat the date. Name and values must both say so."""
-    name, last = plain(column.name), words(column.name)[-1:]
+    name, last = column.plain, words(column.name)[-1:]
     if part := PARTS.get(name) or ("weekday" if name in WEEKDAY_NAMES else None):
         return bool(times and times.dated and _repeats_date(part, values, times))
     if name in TIME_WORDS and times and times.dated:  # The time once more, as a Unix time or a day number.

@@ -5,105 +5,94 @@ import re
 import numpy as np
 
 from fc_runtime.errors import InputError
-from fc_runtime.lazy import pd
 
+from ..base.cells import NUMBER, TEXT, Column, Sheet, kind_of
 from ..base.names import counted, key, listing
-from ..base.request import Column, Request, Sheet, as_text
+from ..base.request import Request
+from ..base.spellings import GRAINS, read_day, split_time
 from ..base.vocabulary import TOTAL
-from ..sources.header import NUMBER, TEXT, kind_of
 from .time_columns import TimeColumns
 
-THIRTEENTH_MONTH = re.compile(r"\d{4}[-/ ]?m?13(\.0)?", re.I)
+# A thirteenth month, or a quarter or half-year under a year that is not written again.
+SUBTOTAL = re.compile(r"\d{4}[-/ ]?m?13(\.0)?|[qh][1-4]", re.I)
 
 
 def data_rows(sheet: Sheet, timing: TimeColumns | None, request: Request) -> np.ndarray:
     """Which rows are data. A row with numbers and a time that cannot be read is refused, not dropped."""
     keep = _dated_rows(sheet, timing, request) if timing else _undated_rows(sheet, request)
-    for cells in sheet.surplus:
-        filled = as_text(cells)[keep].dropna()
-        for row, cell in zip(filled.index, filled, strict=True):
-            if kind_of(cell.strip()) == NUMBER:
-                raise InputError(
-                    f"The row that starts with {listing([sheet.columns[0].cells[row]])} has more cells than the header "
-                    f"has names. Put quotes around cells that hold {sheet.separator!r}, or name every column."
-                )
+    for column in sheet.surplus:
+        if (spilt := keep & (column.map(kind_of) == NUMBER)).any():
+            raise InputError(
+                f"The row that starts with {listing(sheet.columns[0].cells[spilt][:1])} has more cells than the header "
+                f"has names. Put quotes around cells that hold {sheet.separator!r}, or name every column."
+            )
     return keep
 
 
 def _kinds(columns: list[Column], rows: np.ndarray) -> np.ndarray:
     """The kind of each cell, [row, column], in some rows of the first columns."""
-    kinds = np.full((len(rows), min(len(columns), 50)), "", object)
-    for place, column in enumerate(columns[:50]):
-        codes, texts = pd.factorize(as_text(column.cells.iloc[rows]))
-        kinds[:, place] = np.array([*(kind_of(text.strip()) for text in texts), ""], object)[codes]
-    return kinds
+    return np.array([column.map(kind_of, rows) for column in columns[:50]]).reshape(-1, len(rows)).T
 
 
 def _dated_rows(sheet: Sheet, timing: TimeColumns, request: Request) -> np.ndarray:
-    keep = timing.times.known
+    keep, names = timing.times.known, [column.name for column in timing.columns]
     if keep.all():
         return keep
-    rows = np.flatnonzero(~keep)
-    others = [column for column in sheet.columns if column not in timing.columns]
-    kinds = _kinds(others, rows)
-    parts = [as_text(column.cells.iloc[rows]).fillna("").tolist() for column in timing.columns]
-    labels = [" ".join(cells).strip() for cells in zip(*parts, strict=True)]
-    valued, worded = (kinds == NUMBER).any(axis=1), (kinds == TEXT).sum(axis=1)
-    dated = np.flatnonzero(keep)
+    rows, dated = np.flatnonzero(~keep), np.flatnonzero(keep)
     first, last = dated[[0, -1]] if len(dated) else (0, len(keep))
-    heading = key(" ".join(column.name for column in timing.columns))
-    blank = 0
-    for place, (row, label) in enumerate(zip(rows.tolist(), labels, strict=True)):
-        summary = timing.times.summaries is not None and timing.times.summaries[row]
-        if not valued[place]:
-            if first < row < last and label and worded[place] >= max(kinds.shape[1], 1):
-                _check_same_header(others, row, label, heading)
-        elif not (summary or TOTAL.search(label) or THIRTEENTH_MONTH.fullmatch(label) or key(label) == heading):
+    others = [column for column in sheet.columns if column not in timing.columns]
+    texts = zip(*(column.map(lambda text: text[:200], rows) for column in timing.columns), strict=True)
+    timeless, shown = 0, []
+    for row, parts, kinds in zip(rows.tolist(), texts, _kinds(others, rows).tolist(), strict=True):
+        label = " ".join(parts).strip()
+        is_heading = key(label) == key(" ".join(names))
+        if label or NUMBER in kinds or TEXT in kinds:
+            shown.append(label or "no time")
+        if first < row < last and label and {*kinds} == {TEXT}:
+            # Files that were joined repeat their header. Another header means another table.
+            cells, header = [key(column.cells[row]) for column in others], [key(column.name) for column in others]
+            if cells != header and (is_heading or {*cells} & {*header}):
+                raise InputError(
+                    f"A second table, with other columns, starts at data row {row + 1}. Keep one table in a file."
+                )
+        elif NUMBER in kinds and not (is_heading or _is_summary(label, timing.times.grain)):
             if re.search(r"\d\D{1,5}\d|\d{4}" if row > last else r"\d", label) and (row < last or len(label) < 30):
                 raise InputError(
-                    f"Cannot read {listing([label])} in {listing(column.name for column in timing.columns)} as a "
-                    f"time like the others (data row {row + 1}). Correct it, or check --date-order and --time-col."
+                    f"Cannot read {listing([label])} in {listing(names)} as a time like the others "
+                    f"(data row {row + 1}). Correct it, or check --date-order and --time-col."
                 )
-            blank += bool(row < last or not label)
-    if blank > max(1, len(dated) / 4):
+            timeless += bool(row < last or not label)
+    if timeless > max(1, len(dated) / 4):
         raise InputError(
-            f"{counted(blank, 'row')} with numbers have no time in {listing([timing.columns[0].name])}. "
+            f"{counted(timeless, 'row')} with numbers have no time in {listing(names[:1])}. "
             "Fill it in, or name another column with --time-col."
         )
-    if shown := [
-        label or "no time" for label, used in zip(labels, valued | (worded > 0), strict=True) if label or used
-    ]:
+    if shown:
         request.set_aside.append(f"{counted(len(shown), 'row')} of totals or notes ({listing(shown[:2])})")
     return keep
 
 
-def _check_same_header(columns: list[Column], row: int, label: str, heading: str) -> None:
-    """Files that were joined repeat their header. Another header means another table."""
-    cells = [key(column.cells[row]) for column in columns]
-    names = [key(column.name) for column in columns]
-    if cells != names and (key(label) == heading or {*cells} & {*names}):
-        raise InputError(f"A second table, with other columns, starts at data row {row + 1}. Keep one table in a file.")
+def _is_summary(label: str, grain: str) -> bool:
+    """Whether a row is a total by its name, or by naming a longer period than the others, as a year among months."""
+    day = read_day(split_time(label)[0])
+    longer = day and GRAINS.index(day.grain) > GRAINS.index(grain)
+    return bool(longer or TOTAL.search(label) or SUBTOTAL.fullmatch(label))
 
 
 def _undated_rows(sheet: Sheet, request: Request) -> np.ndarray:
     """Without times every row counts, empty ones too, except headers, totals and whatever follows the last number."""
-    keep = np.ones(len(sheet), bool)
+    keep, first, tail = np.ones(len(sheet), bool), sheet.columns[0], np.arange(len(sheet))[-1000:]
     if sheet.from_frame:
         return keep
-    tail = np.arange(max(len(sheet) - 1000, 0), len(sheet))
-    valued = (_kinds(sheet.columns, tail) == NUMBER).any(axis=1)
+    kinds = _kinds(sheet.columns, tail)
     filled = np.any([column.cells.iloc[tail].notna() for column in sheet.columns[:50]], axis=0)
-    worded = (_kinds(sheet.columns, tail) == TEXT).any(axis=1)
-    keep[tail] = np.logical_or.accumulate((valued | (filled & ~worded))[::-1])[::-1]
-    dropped = int((~keep[tail] & filled).sum())
-    first = sheet.columns[0]
-    if first.cells.dtype.kind == "O":
-        codes, texts = pd.factorize(as_text(first.cells))
-        marked = [text == first.name or bool(TOTAL.match(text.strip())) for text in texts]
-        totals = np.array([*marked, False])[codes] & keep
-        if totals.sum() <= len(keep) / 4 or totals.sum() == 1:
-            keep &= ~totals
-            dropped += int(totals.sum())
+    valued = (kinds == NUMBER).any(1) | (filled & (kinds != TEXT).all(1))
+    keep[tail] = np.logical_or.accumulate(valued[::-1])[::-1]
+    dropped = np.count_nonzero(~keep[tail] & filled)
+    if first.kind == "O":
+        totals = keep & first.map(lambda text: text == first.name or bool(TOTAL.match(text.strip())))
+        if totals.sum() <= max(len(keep) / 4, 1):
+            keep, dropped = keep & ~totals, dropped + totals.sum()
     if dropped:
-        request.set_aside.append(f"{counted(dropped, 'row')} of totals or notes")
+        request.set_aside.append(f"{counted(int(dropped), 'row')} of totals or notes")
     return keep

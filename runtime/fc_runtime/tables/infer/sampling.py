@@ -11,11 +11,12 @@ from fc_runtime.lazy import pd
 from ..base.calendar import Calendar, format_times
 from ..base.request import Request
 from ..base.spellings import HOUR
-from ..base.zones import find_zone, localize, offset_name, to_index, to_ticks, to_time, wall_clock
-from .dates import GRAIN_FREQS, Times
+from ..base.zones import find_zone, localize, offset_name, to_ticks, to_time, wall_clock
+from .dates import Times
 from .frequency import filled, infer_calendar, named_calendar
 
 FEW = 3
+GRAIN_FREQS = {"w": "weekly", "m": "monthly", "q": "quarterly", "h": "6 months", "y": "yearly"}
 CHOOSE_SPACING = "Choose a spacing with --freq, and how to combine rows with --aggregate mean, sum, last or count."
 
 
@@ -38,7 +39,7 @@ def find_sampling(times: Times, groups: np.ndarray | None, request: Request) -> 
     wall, instants, zone = _clocks(times, groups, request)
     own = _own_calendar(wall, instants, zone)
     if own is None and times.grain in GRAIN_FREQS:
-        own = named_calendar(GRAIN_FREQS[times.grain]).aligned(to_index(wall).max())
+        own = named_calendar(GRAIN_FREQS[times.grain]).aligned(to_time(wall.max()))
     if target := _target(request):
         target = _on_wall_clock(target, wall, instants)
         calendar, resampled = _reconcile(own, target, distinct_ticks(wall), request, labelled=times.grain != "d")
@@ -74,7 +75,7 @@ def _reconcile(
     own: Calendar | None, target: Calendar, ticks: np.ndarray, request: Request, *, labelled: bool
 ) -> tuple[Calendar, bool]:
     """The target's spacing on the data's own days, and whether rows must be combined to reach it."""
-    who = "the model is" if request.calendar and request.calendar.dated else "--freq says"
+    who = "the model is" if request.dated else "--freq says"
     mismatch = f"The data is {own.description if own else 'unevenly spaced'}, but {who} {target.description}."
     if _is_finer(own, target, ticks):
         if not request.options.aggregate:

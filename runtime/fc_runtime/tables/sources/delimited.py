@@ -1,24 +1,27 @@
-"""Request CSV and its kin, whatever the separator."""
+"""Reading CSV and its kin, whatever the separator."""
 
 import csv
 import io
 import re
 import warnings
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
 from typing import IO, Any
+
+import numpy as np
 
 from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
 from ..base import limits
+from ..base.cells import EMPTY, NUMBER, TEXT, Sheet, kind_of, named_columns
 from ..base.names import key
-from ..base.numbers import proven_marks, read_number
-from ..base.options import text_encoding
-from ..base.request import Request, Sheet
+from ..base.numbers import are_lists, proven_marks, read_number
+from ..base.options import ReadOptions, text_encoding
+from ..base.request import Request
 from ..base.vocabulary import SERIES_NAMES, STEP_NAMES, is_label_name, is_time_name, plain
-from .frames import named_columns
-from .header import EMPTY, NUMBER, SAMPLE_ROWS, TEXT, Header, Row, find_header, kind_of, no_table
+from .header import NO_TABLE, SAMPLE_ROWS, Row, find_header
 
 SEPARATORS = (",", ";", "\t", "|", " ")
 # Control characters that stand for no separator and for no decimal mark.
@@ -42,13 +45,26 @@ def read_delimited(file: IO[bytes], request: Request) -> Sheet:
 
 
 class _Body(io.TextIOBase):
-    """Text with spaces for the NULs that pad some exports, at which pandas would cut a cell short."""
+    """The text after its first `skip` lines, in blocks of whole lines."""
 
-    def __init__(self, text: IO[str]) -> None:
-        self.text = text
+    def __init__(self, text: IO[str], skip: int, separator: str) -> None:
+        # pandas would cut a cell short at a NUL, which pads some exports, and knows no unbreakable space in a number.
+        self.text, self.skip, self.spaces = text, skip, "\0" if separator == " " else "\0\xa0\u202f"
 
-    def read(self, size: int | None = -1) -> str:
-        return self.text.read(-1 if size is None else size).replace("\0", " ")
+    def rewound(self) -> Any:
+        self.text.seek(0)
+        for _ in range(self.skip):
+            self.text.readline()
+        return self
+
+    def read(self, size: int | None = None) -> str:
+        block = self.text.read(2**18) + self.text.readline(SAMPLE_CHARACTERS)
+        for space in self.spaces:
+            block = block.replace(space, " ")
+        return block
+
+    def blocks(self) -> Iterator[str]:
+        return iter(self.rewound().read, "")
 
 
 def _read(text: IO[str], request: Request) -> Sheet:
@@ -72,20 +88,29 @@ def _read(text: IO[str], request: Request) -> Sheet:
         ) from error
     rows = [row for row, _ in numbered]
     if not (header := find_header(rows, request)):
-        raise no_table()
-    header.check_width(request)
-    data = rows[header.start :]
-    width = max(len(header.names), *map(len, data), 1)
-    as_text = _text_columns(header, data, width, request)
-    decimal = _decimal(data, as_text, separator, request)
-    skip = numbered[header.start - 1][1] if header.start else 0
-    frame = _parse(text, skip, width, separator, decimal, as_text)
-    header.note(request)
-    known = len(header.names) or width
-    cells = [column for _, column in frame.items()]
-    columns = named_columns(header.names or [None] * width, cells[:known])
-    proven = decimal if separator != "," or decimal == "," or _marks(data, as_text) else None
-    return Sheet(columns, separator, proven, surplus=cells[known:])
+        raise InputError(NO_TABLE)
+    header.accept(request)
+    body = _Body(text, numbered[header.start - 1][1] if header.start else 0, separator)
+    samples = list(zip_longest(*rows[header.start :], [""] * len(header.names), fillvalue=""))
+    limits.check_size(sum(block.count("\n") for block in body.blocks()), len(samples))
+    texts = _text_columns(header.names, samples, request)
+    numbers = [cells for place, cells in enumerate(samples) if place not in texts]
+    marks = proven_marks(map(read_number, islice(chain.from_iterable(zip(*numbers, strict=True)), 1000)))
+    decimal = _decimal(marks, separator, request.options)
+    thousands = _thousands(numbers, separator, decimal)
+    frame = _parse(body, len(samples), separator, decimal, texts, thousands)
+    if thousands:
+        # pandas drops the mark wherever it stands, and reads 1,5 as 15. So only text may have it out of place.
+        in_text = sum(_misplaced("\n".join(frame[place].dropna().tolist()), thousands) for place in texts)
+        if in_text == sum(_misplaced(block, thousands, quoted=thousands == separator) for block in body.blocks()):
+            request.found.grouped = thousands in ",."
+        else:
+            frame = _parse(body, len(samples), separator, decimal, texts, "")
+    known = len(header.names) or len(samples)
+    names = [*header.names, *[None] * (frame.shape[1] - len(header.names))]
+    columns = named_columns(names, (column for _, column in frame.items()))
+    proven = decimal if separator != "," or decimal == "," or marks else None
+    return Sheet(columns[:known], separator, proven, surplus=columns[known:])
 
 
 def _sample(text: IO[str]) -> list[str]:
@@ -143,63 +168,73 @@ def _separator(lines: list[str]) -> str:
     return best if not first and width > 1 and count == widths.total() else NO_SEPARATOR
 
 
-def _text_columns(header: Header, data: list[Row], width: int, request: Request) -> set[int]:
+def _text_columns(names: list[str], samples: list[tuple[str, ...]], request: Request) -> set[int]:
     """The columns that may hold times or names, in which 2020.10, 007 and NA must stay as they are written."""
     options = request.options
     given = {key(part) for value in (options.time_col, options.id_col) if value for part in (value, *value.split(","))}
     given |= {*map(key, [*request.label_columns, *request.dialect.categories])}
-    probe = data[:: len(data) // 20 + 1]
     places = set()
-    for place, name in enumerate(header.names or [""] * width):
+    for place, (name, sample) in enumerate(zip(names or [""] * len(samples), samples, strict=False)):
         labels, times = is_label_name(name), len(name) > 1 and is_time_name(name)
         if key(name) in given or plain(name) in SERIES_NAMES or (times and place < 3 and plain(name) not in STEP_NAMES):
             places.add(place)
         elif labels or times or place < 40:
-            cells = [row[place].strip() for row in probe if place < len(row)]
+            cells = [cell.strip() for cell in sample[:: len(sample) // 21 + 1]]
             kinds = Counter(map(kind_of, cells))
-            coded = (labels and width < 50) or ((labels or times) and any(map(CODED.fullmatch, cells)))
+            coded = (labels and len(samples) < 50) or ((labels or times) and any(map(CODED.fullmatch, cells)))
             if coded or kinds.total() - kinds[EMPTY] > 2 * kinds[NUMBER]:
                 places.add(place)
     return places
 
 
-def _marks(data: list[Row], as_text: set[int]) -> Counter[str]:
-    cells = (cell for row in data for place, cell in enumerate(row) if place not in as_text)
-    return proven_marks(map(read_number, islice(cells, 1000)))
-
-
-def _decimal(data: list[Row], as_text: set[int], separator: str, request: Request) -> str | None:
+def _decimal(marks: Counter[str], separator: str, options: ReadOptions) -> str | None:
     """The decimal mark for pandas to use. With None it reads whole numbers only, and the rest is settled later."""
-    if request.options.explicit("decimal"):
-        return request.options.decimal
-    marks = _marks(data, as_text)
-    if len(marks) == 1:
-        return next(iter(marks))
-    return "." if separator == "," and not marks and request.options.decimal != "," else None
+    if options.explicit("decimal"):
+        return options.decimal
+    if marks:
+        return next(iter(marks)) if len(marks) == 1 else None
+    return "." if separator == "," and options.decimal != "," else None
+
+
+def _thousands(samples: list[tuple[str, ...]], separator: str, decimal: str | None) -> str:
+    """The thousands mark in the first rows, or "". A point or a comma can be one only if the other is the decimal."""
+    marks = {".": ",", ",": "."}.get(decimal or "", "") + "'" + " \xa0\u202f" * (separator != " ")
+    found = re.search(rf"([{marks}])(?<=\d.)\d{{3}}", "\n".join(map("\n".join, samples)))
+    if not found or any(are_lists([*filter(None, cells[:30])]) for cells in samples):
+        return ""
+    return " " if found[1].isspace() else found[1]
+
+
+def _misplaced(text: str, mark: str, *, quoted: bool = False) -> int:
+    """How often the mark follows a digit and does not group thousands, as in 1,5, 0,125 or 1234,567."""
+    letters = np.frombuffer(f"    {text}    ".encode(), np.uint8)
+    marks, digit = letters == ord(mark), letters - ord("0") < 10
+    if quoted:  # Outside quotes it is the separator.
+        marks &= np.logical_xor.accumulate(letters == ord('"'))
+    three = digit[:-2] & digit[1:-1] & digit[2:]  # Whether so many digits start at each place.
+    four, lone_zero = three[:-1] & digit[3:], (letters[3:-5] == ord("0")) & ~digit[2:-6]
+    return int(np.count_nonzero(marks[4:-4] & digit[3:-5] & (four[:-5] | lone_zero | ~three[5:-1] | four[5:])))
 
 
 def _parse(
-    text: IO[str], skip: int, width: int, separator: str, decimal: str | None, as_text: set[int]
+    body: _Body, width: int, separator: str, decimal: str | None, texts: set[int], thousands: str
 ) -> pd.DataFrame:
-    """All rows after the first `skip` lines. The table is widened if a line, such as a footnote, has more cells."""
-    text.seek(0)
-    limits.check_size(sum(block.count("\n") for block in iter(lambda: text.read(2**20), "")) - skip, width)
+    """The table is widened if a line, such as a footnote, has more cells."""
     for _ in range(4):
-        text.seek(0)
-        for _ in range(skip):
-            text.readline()
         settings: dict[str, Any] = {
             "sep": r"\s+" if separator == " " else separator,
             "names": range(width),
-            "dtype": dict.fromkeys(as_text, "str"),
+            "dtype": dict.fromkeys(texts, "str"),
             "decimal": decimal or NO_DECIMAL,
-            "na_values": {place: [""] if place in as_text else COMMON_MISSING for place in range(width)},
+            "thousands": thousands or None,
+            "na_values": {place: [""] if place in texts else COMMON_MISSING for place in range(width)},
             "skip_blank_lines": separator != NO_SEPARATOR,
         }
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                body: Any = _Body(text)
-                return pd.read_csv(body, header=None, keep_default_na=False, skipinitialspace=True, **settings)
+                return pd.read_csv(
+                    body.rewound(), header=None, keep_default_na=False, skipinitialspace=True, **settings
+                )
         except UnicodeError:
             raise
         except (ValueError, OverflowError) as error:

@@ -10,8 +10,9 @@ from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
 from ..base import limits
+from ..base.cells import Sheet
 from ..base.names import tidy
-from ..base.request import Request, Sheet
+from ..base.request import Request
 from .delimited import read_delimited
 from .frames import from_frame
 from .workbook import read_workbook

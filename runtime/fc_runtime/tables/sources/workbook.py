@@ -14,14 +14,14 @@ from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
 from ..base import limits
+from ..base.cells import Sheet, cell_text, named_columns, stored_cell
 from ..base.names import listing, lookup
-from ..base.request import Request, Sheet, cell_text
+from ..base.request import Request
 from ..base.vocabulary import TOTAL
-from .frames import named_columns, stored_cell
-from .header import SAMPLE_ROWS, Header, find_header, no_table
+from .header import NO_TABLE, SAMPLE_ROWS, Header, find_header
 
 SHEET_ROWS = 1_048_576
-ENOUGH_ROWS = 6
+ENOUGH_CELLS = 12  # More numbers than a sheet of notes has.
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 # A formula with no result beside it. One whose result is an empty text is marked t="str".
 UNCALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
@@ -38,30 +38,24 @@ def read_workbook(file: IO[bytes], request: Request) -> Sheet:
     with warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         sheet, header = _choose(book.worksheets, request)
-        header.check_width(request)
-        cells: dict[int, dict[int, float | str]] = {place: {} for place, name in enumerate(header.names) if name}
-        for number, row in islice(enumerate(_rows(sheet), 1), header.start, None):
-            for place, cell in row.items():
-                cells.setdefault(place, {})[number] = cell
+        header.accept(request)
+        rows = {number: row for number, row in enumerate(_rows(sheet), 1) if row and number > header.start}
     if len(book.worksheets) > 1:
         request.understood.append(f"sheet {listing([sheet.title])} of {len(book.worksheets)}")
-    header.note(request)
     request.serial_epoch = (datetime(1970, 1, 1) - book.epoch).days
-    numbers = sorted({number for column in cells.values() for number in column})
-    numbers = numbers if len(cells) > 1 else list(range(numbers[0], numbers[-1] + 1))
-    limits.check_size(len(numbers), len(cells))
-    for letters, row_number in UNCALCULATED.findall(archive.read(sheet_parts(archive)[sheet.title])):
-        label = next((str(column[int(row_number)]) for column in cells.values() if int(row_number) in column), "")
-        if int(row_number) > header.start and not TOTAL.search(label):
+    for letters, number in UNCALCULATED.findall(archive.read(sheet_parts(archive)[sheet.title])):
+        label = next(iter(rows.get(int(number), {}).values()), "")
+        if int(number) > header.start and not TOTAL.search(str(label)):
             raise InputError(
-                f"The formula in {(letters + row_number).decode()} has never been calculated. "
+                f"The formula in {(letters + number).decode()} has never been calculated. "
                 "Open the workbook in a spreadsheet program and save it."
             )
-    names = [
-        header.names[place] if place < len(header.names) else "" if header.names else None for place in sorted(cells)
-    ]
-    columns = [pd.Series([cells[place].get(number) for number in numbers], dtype=object) for place in sorted(cells)]
-    return Sheet(named_columns(names, columns))
+    names = {place: name for place, name in enumerate(header.names) if name}
+    places = sorted({*names}.union(*rows.values()))
+    numbers = rows if len(places) > 1 else range(min(rows), max(rows) + 1)  # In a lone column, a blank is a gap.
+    limits.check_size(len(numbers), len(places))
+    columns = [pd.Series([rows.get(number, {}).get(place) for number in numbers], dtype=object) for place in places]
+    return Sheet(named_columns([names.get(place, "" if header.names else None) for place in places], columns))
 
 
 def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
@@ -72,15 +66,11 @@ def sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     return {sheet.get("name", ""): targets[sheet.get(f"{{{RELATIONSHIPS}}}id")] for sheet in sheets}
 
 
-def _rows(sheet: Any) -> Iterator[dict[int, float | str]]:
+def _rows(sheet: Any) -> Iterator[dict[int, float | str | None]]:
     """The filled cells of each row, by their place."""
     sheet.reset_dimensions()
     for row in islice(sheet.iter_rows(values_only=True), SHEET_ROWS):
-        yield {
-            place: kept
-            for place, cell in enumerate(row)
-            if cell not in (None, "") and (kept := stored_cell(cell)) is not None
-        }
+        yield {place: stored_cell(cell) for place, cell in enumerate(row) if cell not in (None, "")}
 
 
 def _choose(sheets: list[Any], request: Request) -> tuple[Any, Header]:
@@ -98,15 +88,14 @@ def _choose(sheets: list[Any], request: Request) -> tuple[Any, Header]:
             )
     tables = [(sheet, header) for sheet in sheets if (header := _header(sheet, request))]
     if not tables:
-        raise no_table()
-    return max(
-        tables,
-        key=lambda table: (
-            table[0].sheet_state == "visible",
-            sum(map(request.wants, table[1].names)),
-            min(table[1].rows * max(len(table[1].names) - 1, 1), 2 * ENOUGH_ROWS),
-        ),
-    )
+        raise InputError(NO_TABLE)
+
+    def merit(table: tuple[Any, Header]) -> tuple[int, ...]:
+        sheet, header = table
+        size = min(header.rows * max(len(header.names) - 1, 1), ENOUGH_CELLS)
+        return sheet.sheet_state == "visible", sum(map(request.wants, header.names)), size
+
+    return max(tables, key=merit)
 
 
 def _header(sheet: Any, request: Request) -> Header | None:
