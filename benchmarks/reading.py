@@ -76,7 +76,10 @@ def main() -> None:
             seconds = np.array([cost(path, series=series, rows=rows, spelling=name)[0] for series, rows in SHAPES])
             if name == "Plain":
                 plain = seconds
-            print(f"| {name} |", *map("{:.2f} s ({:.1f} times) |".format, seconds, seconds / plain), flush=True)
+            print(
+                f"| {name} |",
+                *(f"{own:.2f} s ({own / base:.1f} times) |" for own, base in zip(seconds, plain, strict=True)),
+            )
         print("\n| Ten times the | From | Time | Memory |\n|---|---|---|---|")
         for name, small in GROWTH.items():
             slower, larger = cost(path, **small | {name: 10 * small[name]}) / cost(path, **small)
