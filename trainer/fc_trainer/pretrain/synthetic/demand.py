@@ -86,7 +86,7 @@ def epidemics(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     """Waves that grow and fade exponentially: one a winter, of varying height and timing, or at their own pace."""
     own_pace = pick.common(pick.chance(0.2 if 12 <= calendar.year < 400 else 1))
     year = np.where(own_pace, pick.common(pick.log_uniform(25, 250)), calendar.year)
-    years = (pick.time / year + pick.site[0]).astype(np.float32)
+    years = (pick.time / year + pick.time_of_year).astype(np.float32)
     count = int(years.max()) + 4
     waves = np.zeros_like(years)
     width, tail = pick.log_uniform(0.025, 0.1), pick.uniform(1, 1.9)
@@ -170,5 +170,4 @@ def _rush_hours(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     off = days_off(pick, day) & (calendar.pace == Pace.INTRADAY)
     shape = np.where(off, look_up(leisure, row), look_up(daytime + peaks, row))
     shape *= np.exp(look_up(pick.log_uniform(0.02, 0.15) * pick.normal(7, alike=1), day))
-    shape = shape / (daytime + peaks).max(1, keepdims=True) + pick.maybe(0.85, 0.005, 0.15)
-    return shape
+    return shape / (daytime + peaks).max(1, keepdims=True) + pick.maybe(0.85, 0.005, 0.15)

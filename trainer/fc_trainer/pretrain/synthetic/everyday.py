@@ -43,6 +43,7 @@ def saturation(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     length = pick.log_uniform(50, 400) * max(1, calendar.period / 24)
     wave, part = np.divmod(pick.time / length + pick.luck(1), 1)
     gains = np.exp(pick.uniform(0.3, 1.5) * pick.normal(int(wave.max()) + 2))
+    # Each wave adds to the level or multiplies it, by at most e^20 in all.
     levels = np.where(pick.chance(0.5), gains.cumsum(1), np.exp(np.minimum(gains, 3).cumsum(1) * 20 / len(gains.T) / 3))
     steep = pick.uniform(10, 22)
     done = np.where(pick.chance(0.75), 1 / (1 + np.exp((0.5 - part) * steep)), -np.expm1(-part * steep / 2))

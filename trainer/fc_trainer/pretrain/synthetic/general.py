@@ -44,7 +44,7 @@ def disturbed(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     cycle = approach(season(pick, calendar, wander=1.5), 0.1 + calendar.period * pick.log_uniform(0.01, 0.1))
     latent += pick.maybe(0.7 if calendar.pace == Pace.INTRADAY else 0.4, 0.05, 1) * cycle
     if calendar.pace in (Pace.WEEKLY, Pace.DAILY):
-        latent += pick.maybe(0.6, 0.3, 3) * np.sin(2 * np.pi * (pick.time / calendar.year + pick.site[0]))
+        latent += pick.maybe(0.6, 0.3, 3) * np.sin(2 * np.pi * (pick.time / calendar.year + pick.time_of_year))
     return observe(pick, calendar, latent + pick.maybe(0.6, 0.005, 0.15) * pick.fat_tailed())
 
 

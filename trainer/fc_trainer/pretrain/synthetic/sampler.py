@@ -6,7 +6,7 @@ from scipy.special import ndtr, ndtri
 
 from fc_trainer.pretrain.synthetic.filters import autoregress, delay
 
-# Normals are most of the cost, and reading them from a table takes a third of the time of drawing them.
+# Normals are most of the cost, and reading many from a table takes a third of the time of drawing them.
 _NORMALS = ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 
 
@@ -22,7 +22,8 @@ class GroupSampler:
         self.kinship = (self._each_group() > 0.1) * self._each_group() ** 0.25
         self._apart = np.where(self._each_group() < 0.4, np.float32(0.1), np.float32(0.6))  # Some share most shocks.
         self._lateness = (self._each_group() < 0.2) * self.luck(1)
-        self.site = [self._each_group() for _ in range(3)]  # A group's time of year, latitude and time of day, 0 to 1.
+        # Where and when each group starts, from 0 to 1.
+        self.time_of_year, self.latitude, self.time_of_day = (self._each_group() for _ in range(3))
 
     def uniform(self, low: ArrayLike, high: ArrayLike) -> np.ndarray:
         return np.add(low, np.subtract(high, low) * ndtr(self.normal(1, alike=1))).astype(np.float32)
@@ -127,8 +128,10 @@ class GroupSampler:
         return self.rng.poisson(np.clip(mean * self.rng.gamma(shape, 1 / shape, mean.shape), 0, 1e12)).astype(float)
 
     def _normals(self, count: int, rows: int) -> np.ndarray:
+        if count * rows < 2000:
+            return self.rng.standard_normal((count, rows), np.float32)
         bits = self.rng.integers(0, 2**64, count * rows // 4 + 1, np.uint64).view(np.uint16)
-        return _NORMALS.take(bits[: count * rows], mode="wrap").reshape(count, rows)
+        return _NORMALS.take(bits[: count * rows]).reshape(count, rows)
 
     def _each_group(self) -> np.ndarray:
         return np.repeat(self.rng.random((self.groups, 1), np.float32), self.size, 0)

@@ -116,13 +116,13 @@ def _fronts(pick: GroupSampler, calendar: Calendar, shortest: float, longest: fl
 
 def _summer(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     """1 at midsummer and -1 at midwinter."""
-    return np.cos(2 * np.pi * (pick.time / calendar.year + pick.site[0]), dtype=np.float32) * (calendar.year > 1)
+    return np.cos(2 * np.pi * (pick.time / calendar.year + pick.time_of_year), dtype=np.float32) * (calendar.year > 1)
 
 
 def _sun(pick: GroupSampler, calendar: Calendar) -> np.ndarray:
     """The sine of the sun's height; zeros where a row is a day or more."""
     if calendar.pace < Pace.INTRADAY:
         return np.zeros((pick.count, pick.rows), np.float32)
-    latitude, tilt = 0.2 + 0.8 * pick.site[1], 0.41 * _summer(pick, calendar)
-    hour = np.cos(2 * np.pi * ((pick.time / calendar.day + pick.site[2]) % 1), dtype=np.float32)
+    latitude, tilt = 0.2 + 0.8 * pick.latitude, 0.41 * _summer(pick, calendar)
+    hour = np.cos(2 * np.pi * ((pick.time / calendar.day + pick.time_of_day) % 1), dtype=np.float32)
     return np.sin(latitude) * np.sin(tilt) + np.cos(latitude) * np.cos(tilt) * hour
