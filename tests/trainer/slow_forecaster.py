@@ -41,6 +41,15 @@ def neighbours(values, seen):
     return np.array([values[some].mean() if some else 0.0 for some in nearest])
 
 
+def filled(values, seen, period):
+    values, profile = values * seen, 0
+    if period > 1:
+        deviation = (values - smooth(values, period) / (smooth(seen * 1.0, period) + 1e-4)) * seen
+        profile = [deviation[phase::period].sum() / (seen[phase::period].sum() + 0.1) for phase in range(period)]
+        profile = np.resize(profile, len(values))
+    return neighbours(values - profile, seen) + profile
+
+
 def clean(raw, seasons, level, spread):
     seen = np.abs(raw) < 1e150
     runs = [[row - 2, row - 1, row] for row in range(2, len(raw))]
@@ -50,14 +59,7 @@ def clean(raw, seasons, level, spread):
         above, below = max(high, level, abs(high - low), spread), max(-low, -level, abs(high - low), spread)
         seen &= (raw >= -8 * below) & (raw <= 8 * above) if above or below else abs(raw) <= 960
     centre, scale = (raw[seen].mean(), raw[seen].std() * (np.ptp(raw[seen]) > 0)) if seen.any() else (level, 0)
-    values, profile = np.where(seen, raw - centre, 0) / (scale or np.inf), 0
-    if seasons:
-        period = seasons[0]
-        deviation = (values - smooth(values, period) / (smooth(seen * 1.0, period) + 1e-4)) * seen
-        profile = np.resize(
-            [deviation[phase::period].sum() / (seen[phase::period].sum() + 0.1) for phase in range(period)], len(raw)
-        )
-    values = neighbours(values - profile, seen) + profile
+    values = filled(np.where(seen, raw - centre, 0) / (scale or np.inf), seen, seasons[0] if seasons else 1)
     return SimpleNamespace(
         values=values, weight=np.where(seen, 1, 0.003), centre=centre, scale=scale, readings=raw[seen]
     )
@@ -240,9 +242,17 @@ def gru_network(weights, inputs, block):
 def linear_forecast(linear, windows, horizon):
     rows, profiles = [], []
     for window, unit in zip(windows, linear.unit, strict=True):
-        period, deviation = linear.period, window.values - smooth(window.values, linear.period, slope=True)
-        profile = np.array([fading(deviation[phase::period], 1, 0.85) for phase in range(period)]) * (period > 1)
-        rows.append(list((window.values - np.resize(profile, len(deviation))) * window.scale / unit))
+        period, season = linear.period, linear.season
+        count = season * min(max(15, -(-48 // season)), len(window.values) // season)
+        seen = window.weight[-count:] == 1
+        values, moves = filled(window.values[-count:], seen, season), {}
+        for row in range(max(count - 14 * period, period), count):
+            if seen[:row].any():
+                moves.setdefault(row % period, []).append(values[row] - values[row - 1])
+        moves = {phase: fading(np.array(each), 1, 0.85) for phase, each in moves.items()}
+        profile = np.cumsum([moves[at] - np.mean([*moves.values()]) if at in moves else 0 for at in range(period)])
+        profile = profile - profile.mean()
+        rows.append(list((values - np.resize(profile, count)) * window.scale / unit))
         profiles.append(window.centre + np.resize(profile, horizon) * window.scale)
     for _ in range(horizon):
         for group, coefficients, drift in zip(linear.groups, linear.coefficients, linear.drift, strict=True):
@@ -362,8 +372,8 @@ def forecast(model, history, horizon, future=None, time=None):
         if effects:
             usual = active == effects.always
             leaders = replace(leaders, coefficient=leaders.coefficient * usual[:, None] * usual[leaders.source])
-        filled = np.array([window.values * window.scale + window.centre for window in windows]).T
-        windows = cleaned(rows - [foretold(leaders, filled - level, row) for row in range(context)])
+        whole_rows = np.array([window.values * window.scale + window.centre for window in windows]).T
+        windows = cleaned(rows - [foretold(leaders, whole_rows - level, row) for row in range(context)])
 
     def restored(values):
         if not effects:
@@ -381,14 +391,15 @@ def forecast(model, history, horizon, future=None, time=None):
                 for each, part in model.networks
             )
             standard = own.anchor[-block:, None] + departure * own.unit
-            window.values = np.append(window.values, standard[:, 6])[block:]
             window.weight = np.append(window.weight, np.ones(block))[block:]
+            window.values = np.append(window.values, standard[:, 6])[block:]
+            window.values = filled(window.values, window.weight == 1, layout.season)
             quantiles.append(standard * window.scale)
         blocks.append(np.stack(quantiles, 1))
     quantiles, centres = np.concatenate(blocks)[:horizon], np.array([window.centre for window in windows])
     median, offsets = quantiles[..., 6] + centres, quantiles - quantiles[..., 6:7]
     if leaders:
-        sources = np.concatenate([filled, median]) - level
+        sources = np.concatenate([whole_rows, median]) - level
         median = median + [foretold(leaders, sources, context + step) for step in range(horizon)]
         variance = np.pad((offsets[..., 10] - offsets[..., 2]) ** 2, ((1, 0), (0, 0)))
         added = np.array([foretold(leaders, variance, 1 + step, power=2) for step in range(horizon)])
@@ -406,7 +417,7 @@ def forecast(model, history, horizon, future=None, time=None):
         if fallback[index]:
             offsets = stretch(model.baseline_calibration, [NORMAL * model.baseline_error[index]], horizon)
             quantiles[:, index] = spare[:, index, None] + offsets
-        if fitted.never_negative[index] and (window.readings >= 0).all():
+        if fitted.limits.never_negative[index] and (window.readings >= 0).all():
             quantiles[:, index], baseline[:, index] = quantiles[:, index].clip(0), baseline[:, index].clip(0)
     quantiles[closed[context:]] = 0
     return quantiles[:, panel.targets], baseline[:, panel.targets], fallback[panel.targets]

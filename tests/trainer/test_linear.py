@@ -18,6 +18,7 @@ from fc_trainer.linear.naive import fit_naive
 from fc_trainer.linear.var import fit_group, fit_var
 from fc_trainer.pipeline.calibration import Calibration
 from fc_trainer.pipeline.layout import Layout
+from fc_trainer.pipeline.limits import find_limits
 from fc_trainer.pipeline.model import Model
 from fc_trainer.problem import define_problem
 from fc_trainer.search.preprocessing import fit_preprocessor
@@ -31,7 +32,7 @@ def set_up(values, seasons=()):
     table = Table(values, tuple("abcdefghijkl"[: values.shape[1]]), Calendar(), (), np.arange(len(values)))
     problem = define_problem(table, 8)
     preprocessor = fit_preprocessor(problem, Layout(seasons, 8), len(values))
-    preprocessor = replace(preprocessor, never_negative=np.zeros(values.shape[1], bool))
+    preprocessor = replace(preprocessor, limits=find_limits(values[:1], np.zeros(values.shape[1], bool)))
     return preprocessor, take_sample(problem, preprocessor, len(values))
 
 

@@ -137,4 +137,4 @@ def assemble(family: str, sample: Sample, groups: Sequence[np.ndarray], fits: Se
         "white_residuals": float(np.mean(np.array(tested) > 0.05)) if tested else None,
     }
     padded = np.array([np.pad(group, (0, size - len(group)), "edge") for group in groups])
-    return Linear(family, padded, coefficients, drift, sample.unit, period, details)
+    return Linear(family, padded, coefficients, drift, sample.unit, period, details, sample.season)

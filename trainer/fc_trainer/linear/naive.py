@@ -10,4 +10,5 @@ def fit_naive(sample: Sample, seconds: float = np.inf) -> Linear:
     series = len(sample.unit)
     coefficients = np.zeros((series, sample.season, 1, 1))
     coefficients[:, -1] = 1
-    return Linear("seasonal-naive", np.arange(series)[:, None], coefficients, np.zeros((series, 1)), sample.unit)
+    groups, drift = np.arange(series)[:, None], np.zeros((series, 1))
+    return Linear("seasonal-naive", groups, coefficients, drift, sample.unit, season=sample.season)

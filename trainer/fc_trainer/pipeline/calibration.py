@@ -21,6 +21,16 @@ class Calibration:
 
     def apply(self, offsets: tf.Tensor, horizon: tf.Tensor) -> tf.Tensor:
         """From `[block or horizon, columns, levels]` to `[horizon, columns, levels]`."""
+        if self.block == 1:
+            return self._widened(offsets, horizon)
+        factors = self.by_step.take(np.arange(self.block), mode="clip")[:, None, None] * self.by_level
+        return tf.cond(
+            horizon <= self.block,
+            lambda: offsets[:horizon] * tf.constant(factors)[:horizon],
+            lambda: self._widened(offsets, horizon),
+        )
+
+    def _widened(self, offsets: tf.Tensor, horizon: tf.Tensor) -> tf.Tensor:
         step, period = tf.range(horizon), self.period if self.period <= self.block else 1
         lead = tf.cast(step, tf.float64) + 1
         if self.block == 1:

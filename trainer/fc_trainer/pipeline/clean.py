@@ -1,34 +1,29 @@
-"""Wild readings, scaling and gaps."""
+"""Wild readings and scaling.
+
+The work is done on `[columns, rows]`: ONNX Runtime pays for each run along the last axis, so that is the long one.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from fc_trainer.pipeline.smoothing import moving_average, repeated, seasonal_profile
 from fc_trainer.problem import LARGEST
 
 TINY = 1e-300  # Guards a division by way of a maximum: ONNX Runtime drops the addition of so small a number.
 FENCE = 8.0  # Times a series' size. Real peaks and jumps seldom pass it, and a sensor's error codes do.
 UNKNOWN_SIZE = 120.0  # Of a series that has only ever been zero. It puts the fence just inside the code 999.
-FILLED_WEIGHT = 0.003  # Next to nothing beside a reading, yet a mean over gaps alone is still defined.
-LONG = 300  # From so many rows it pays to ask whether there is any gap to fill.
 
 
 class Window(NamedTuple):
-    """Gapless float32 rows in standard units, with what is needed to return to the data's own."""
+    """Float32 rows in standard units, with what is needed to return to the data's own."""
 
-    values: tf.Tensor  # [rows, columns]
-    weight: tf.Tensor  # [rows, columns]: 1 for a reading, FILLED_WEIGHT for a filled gap
+    values: tf.Tensor  # [rows, columns]: 0 in a gap
+    weight: tf.Tensor  # [rows, columns]: 1 for a reading, 0 for a gap
     centre: tf.Tensor  # [columns], float64
     scale: tf.Tensor  # [columns], float64; 0 for a constant series
     readings: tf.Tensor  # [columns], float64: how many there are
     lowest: tf.Tensor  # [columns], float64
-
-    @property
-    def filled(self) -> tf.Tensor:
-        """The rows in the data's own units."""
-        return tf.cast(self.values, tf.float64) * self.scale + self.centre
 
     @property
     def zero(self) -> tf.Tensor:
@@ -36,44 +31,94 @@ class Window(NamedTuple):
         return tf.cast(tf.clip_by_value(-self.centre / tf.maximum(self.scale, TINY), -1e4, 1e4), tf.float32)
 
 
+class Cleaned(NamedTuple):
+    """A Window with its rows last, `[columns, rows]`, and with its highest reading."""
+
+    values: tf.Tensor
+    weight: tf.Tensor
+    centre: tf.Tensor
+    scale: tf.Tensor
+    readings: tf.Tensor
+    lowest: tf.Tensor
+    highest: tf.Tensor
+
+    @property
+    def window(self) -> Window:
+        return Window(tf.transpose(self.values), tf.transpose(self.weight), *self[2:-1])
+
+
 def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread: tf.Tensor) -> Window:
-    """Turn float64 `[rows, columns]` with NaN for missing into a Window. The rows are whole cycles of `seasons[0]`.
+    """Turn float64 `[rows, columns]` with NaN for missing into a Window."""
+    return clean_columns(tf.transpose(raw), level, spread, seasons=seasons, rows=raw.shape[0]).window
+
+
+def clean_columns(
+    raw: tf.Tensor, level: tf.Tensor, spread: tf.Tensor, *, seasons: tuple[int, ...], rows: int
+) -> Cleaned:
+    """From float64 `[columns, up to rows]`. The rows that are lacking, at the start, become gaps.
 
     `level` stands in for a series with no reading, and `spread` is its usual range.
     """
-    seen = plausible(raw, seasons=seasons, level=level, spread=spread)
-    mask = tf.cast(seen, tf.float64)
-    count = tf.reduce_sum(mask, 0)
-    divisor = tf.maximum(count, 1.0)
+    level, spread = tf.expand_dims(level, 1), tf.expand_dims(spread, 1)
+    # The fence never stands closer than these, so it need not be worked out for readings within them.
+    ceiling, floor = FENCE * tf.maximum(level, spread), -FENCE * tf.maximum(-level, spread)
+    highest, lowest = tf.reduce_max(raw, 1, keepdims=True), tf.reduce_min(raw, 1, keepdims=True)
     # Measuring from one of the readings keeps a constant series exact, and the small steps of a huge one.
-    highest = tf.reduce_max(tf.where(seen, raw, np.float64(-LARGEST)), 0)
-    origin = tf.where(highest > -LARGEST, highest, level)
-    moved = tf.where(seen, raw - origin, np.float64(0))
-    mean = tf.reduce_sum(moved, 0) / divisor
-    centred = (moved - mean) * mask
-    scale = tf.sqrt(tf.reduce_sum(centred * centred, 0) / divisor)
-    values, mask = tf.cast(centred / tf.maximum(scale, TINY), tf.float32), tf.cast(seen, tf.float32)
-    lowest = origin + tf.reduce_min(moved, 0)
-    rows, period = raw.shape[0], seasons[0] if seasons else 1
-    if rows < LONG:
-        filled = fill(values, mask, period)
-    else:
-        filled = tf.cond(tf.reduce_min(count) < rows, lambda: fill(values, mask, period), lambda: values)
-    return Window(filled, tf.maximum(mask, FILLED_WEIGHT), origin + mean, scale, count, lowest)
+    moved = raw - highest
+    mean = tf.reduce_mean(moved, 1, keepdims=True)
+
+    def whole() -> tuple[tf.Tensor, ...]:
+        centred, count = moved - mean, 0 * mean + tf.cast(tf.shape(raw)[1], tf.float64)
+        values, scale = _scaled(centred, count)
+        return values, tf.ones_like(values), tf.concat([highest + mean, scale, count, lowest, highest], 1)
+
+    def damaged() -> tuple[tf.Tensor, ...]:
+        finite = tf.abs(raw) < LARGEST
+        suspects = tf.reduce_sum(tf.cast(finite & ((raw > ceiling) | (raw < floor)), tf.float32))
+        seen = tf.cond(suspects > 0, lambda: _plausible(raw, finite, level, spread, seasons), lambda: finite)
+        weight = tf.cast(seen, tf.float32)
+        mask = tf.cast(weight, tf.float64)
+        count = tf.reduce_sum(mask, 1, keepdims=True)
+        highest = tf.reduce_max(tf.where(seen, raw, np.float64(-LARGEST)), 1, keepdims=True)
+        highest, divisor = tf.where(count > 0, highest, level), tf.maximum(count, np.float64(1))
+        kept = tf.where(seen, raw, highest)
+        moved, lowest = kept - highest, tf.reduce_min(kept, 1, keepdims=True)
+        mean = tf.reduce_sum(moved, 1, keepdims=True) / divisor
+        values, scale = _scaled((moved - mean) * mask, divisor)
+        return values, weight, tf.concat([highest + mean, scale, count, lowest, highest], 1)
+
+    # Zero times the mean is zero only if every reading is finite. A maximum may pass over a NaN.
+    excess = tf.maximum(tf.maximum(highest - ceiling, floor - lowest), np.float64(0)) + 0 * mean
+    values, weight, summary = tf.cond(tf.reduce_sum(excess) <= 0, whole, damaged)
+    return Cleaned(last_rows(values, rows), last_rows(weight, rows), *tf.unstack(summary, 5, axis=1))
 
 
-def plausible(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread: tf.Tensor) -> tf.Tensor:
-    """Which readings are finite and not wild.
+def last_rows(values: tf.Tensor, rows: int) -> tf.Tensor:
+    """So many of `[columns, any]`, behind zeros where there are fewer."""
+    if (values.shape[1] or 0) < rows:
+        values = tf.pad(values, [[0, 0], [rows, 0]])
+    return tf.ensure_shape(values[:, -rows:], [None, rows])
+
+
+def _scaled(centred: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    scale = tf.sqrt(tf.reduce_sum(centred * centred, 1, keepdims=True) / count)
+    return tf.cast(centred * (1 / tf.maximum(scale, TINY)), tf.float32), scale
+
+
+def _plausible(
+    raw: tf.Tensor, finite: tf.Tensor, level: tf.Tensor, spread: tf.Tensor, seasons: tuple[int, ...]
+) -> tf.Tensor:
+    """Which of the finite readings are not wild.
 
     The established range is that of levels held for three rows running, or met in two cycles at the same phase. On
     each side of zero, a series' size is as far as that range or its level reaches, and at least the range's width. A
     reading of several times that size is wild. All else is left to the network, which has learned what a glitch is.
     """
-    finite = tf.abs(raw) < LARGEST
-    both = tf.concat([tf.where(finite, each, np.float64(-LARGEST)) for each in (raw, -raw)], 1)
-    held = [tf.minimum(tf.minimum(both[2:], both[1:-1]), both[:-2])]
-    held += [tf.minimum(both[period:], both[:-period]) for period in seasons]
-    high, negated_low = tf.split(tf.reduce_max(tf.concat(held, 0), 0), 2)
+    both = tf.concat([tf.where(finite, each, np.float64(-LARGEST)) for each in (raw, -raw)], 0)
+    both = tf.pad(both, [[0, 0], [2, 0]], constant_values=-LARGEST)
+    held = [tf.minimum(tf.minimum(both[:, 2:], both[:, 1:-1]), both[:, :-2])]
+    held += [tf.minimum(both[:, period:], both[:, :-period]) for period in seasons]
+    high, negated_low = tf.split(tf.reduce_max(tf.concat(held, 1), 1, keepdims=True), 2)
     width = tf.maximum(tf.abs(high + negated_low), spread)
     above, below = tf.maximum(tf.maximum(high, level), width), tf.maximum(tf.maximum(negated_low, -level), width)
     unknown = tf.cast(above + below <= 0, tf.float64) * UNKNOWN_SIZE
@@ -92,31 +137,3 @@ def usual_spread(values: np.ndarray, season: int) -> np.ndarray:
             # Until a second cycle can confirm it, a peak is more likely the season than a fault.
             spreads[index] *= 5 if len(ordered) < 2 * season else 1
     return spreads
-
-
-def fill(values: tf.Tensor, mask: tf.Tensor, period: int) -> tf.Tensor:
-    """Fill each gap with the seasonal profile, plus the mean of what its nearest readings have beyond the profile."""
-    if period == 1:
-        return neighbour_mean(values, mask)
-    rows = values.shape[0]
-    sums, counts = tf.split(moving_average(tf.concat([values, mask], 1), period), 2, 1)
-    trend = sums / (counts + 1e-4)
-    profile = repeated(seasonal_profile(values - trend, mask, period, doubt=0.1), rows)
-    return neighbour_mean(values - profile, mask) + profile
-
-
-def neighbour_mean(values: tf.Tensor, mask: tf.Tensor) -> tf.Tensor:
-    """Replace each gap by the mean of the nearest reading on either side; at an end, by the one that there is."""
-    seen = tf.cast(mask, tf.int32)
-    rank = tf.cumsum(seen, 0)
-    count = rank[-1:]
-    end = tf.cumsum(count, 1)
-    start = end - count
-    # All readings, column after column, behind a zero that serves the columns that have none.
-    places = tf.reshape(tf.where(tf.reshape(tf.transpose(mask), [-1])), [-1])
-    readings = tf.concat([[0.0], tf.gather(tf.reshape(tf.transpose(values), [-1]), places)], 0)
-    end *= tf.minimum(count, 1)
-    before = tf.minimum(start + tf.maximum(rank, 1), end)
-    after = tf.minimum(start + 1 + (rank - seen), end)
-    nearest = [tf.gather(readings, tf.reshape(index, [-1])) for index in (before, after)]
-    return tf.reshape(0.5 * (nearest[0] + nearest[1]), [values.shape[0], -1])

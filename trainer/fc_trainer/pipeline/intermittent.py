@@ -12,7 +12,8 @@ import numpy as np
 import tensorflow as tf
 
 from fc_runtime.card import LEVELS
-from fc_trainer.pipeline.clean import TINY
+from fc_trainer.pipeline.blocks import in_blocks
+from fc_trainer.pipeline.clean import TINY, last_rows
 from fc_trainer.pipeline.preprocessor import Prepared
 from fc_trainer.pipeline.smoothing import decays
 
@@ -72,6 +73,22 @@ class Demand(NamedTuple):
         return second - mean * mean, third if self.ceiling is None else tf.where(self.ceiling < np.inf, -third, third)
 
 
+class Tallies(NamedTuple):
+    """Fading sums over a window, for each column. The first two are `[columns, MEMORIES]`; the rest fade slowest."""
+
+    units: tf.Tensor  # Sold in the counted rows: those after the first sale, and open.
+    exposure: tf.Tensor
+    rows: tf.Tensor  # Counted, as are the next three.
+    zeros: tf.Tensor
+    after_sale: tf.Tensor
+    zeros_after_sale: tf.Tensor
+    sales: tf.Tensor  # In any row.
+    size: tf.Tensor  # A sale's mean.
+    dispersion: tf.Tensor
+    smallest: tf.Tensor  # Sale. Infinite if there is none.
+    lowest: tf.Tensor  # Reading.
+
+
 @dataclass(frozen=True, eq=False)
 class Intermittent:
     """A shorter memory's rate is believed by half once it should hold `credibility` sales."""
@@ -84,56 +101,84 @@ class Intermittent:
 
     def forecast(self, prepared: Prepared, other: tf.Tensor | None = None) -> Demand:
         """`other` is the networks' mean, which is averaged in where they can be trusted to see the sales."""
-        selection, context = prepared.selection, prepared.preprocessor.layout.context
-        first = max(0, context - ROWS)
-        raw, seen, ceiling, rests_at_zero = prepared.raw[first:], prepared.plain.weight[first:] > 0.5, None, True
+        selection, rows = prepared.selection, min(ROWS, prepared.preprocessor.layout.context)
+        sales, ceiling, rests_at_zero = prepared.raw[:, -rows:], None, True
         if np.isfinite(self.ceiling).any():
             ceiling = selection.of(self.ceiling, np.median)
             rests_at_zero = ~(ceiling < np.inf)
-        sales = tf.where(seen, raw if ceiling is None else tf.where(rests_at_zero, raw, ceiling - raw), np.float64(0))
-        sold = tf.cast(sales > 0, tf.float64)
-        # Before its first sale an item was not on offer. That sale says nothing of the rate: every item has one.
-        so_far = tf.cumsum(sold, 0)
-        counted = tf.cast(seen & ((so_far - sold > 0) | (so_far[-1:] < 1)), tf.float64)
-        exposure, ahead = counted, tf.ones([prepared.horizon, 1], tf.float64)
+            sales = tf.where(rests_at_zero[:, None], sales, ceiling[:, None] - sales)
+        ahead, conditions = tf.ones([prepared.horizon, 1], tf.float64), []
         if prepared.applied is not None:
-            effect, is_open = prepared.applied.over_all_rows(prepared.raw)
-            factor = prepared.applied.exposure(effect)
-            factor = factor if ceiling is None else tf.where(rests_at_zero, factor, np.float64(1))
-            counted *= tf.maximum(is_open[first:context], sold)
-            exposure, ahead = counted * factor[first:context], factor[context:]
-
-        fading = decays(MEMORIES, context - first)[:, ::-1].astype(float)
-
-        def total(rows: tf.Tensor) -> tf.Tensor:
-            return tf.maximum(tf.matmul(fading[:1, : rows.shape[0]], rows)[0], np.float64(1e-100))
+            past, coming = prepared.applied.over_all_rows(prepared.raw)
+            factor = prepared.applied.exposure(tf.concat([past.effect[:, -rows:], coming.effect], 1))
+            factor = factor if ceiling is None else tf.where(rests_at_zero[:, None], factor, np.float64(1))
+            ahead = tf.transpose(factor[:, -prepared.horizon :])
+            conditions = [factor[:, : -prepared.horizon], *([] if past.is_open is None else [past.is_open])]
+        tally = in_blocks(_tallies, prepared.cleaned.weight[:, -rows:], sales, *conditions)
 
         usual, zeros = selection.of(self.usual_rate, np.median), selection.of(self.usual_zeros)
-        count = total(sold)
-        size = tf.where(count > 1e-99, total(sales) / count, tf.maximum(usual / (1 - zeros), np.float64(1e-100)))
-        units, exposures = (tf.unstack(tf.matmul(fading, each), len(MEMORIES)) for each in (sales * counted, exposure))
+        size = tf.where(tally.sales > 0, tally.size, tf.maximum(usual / (1 - zeros), np.float64(1e-100)))
+        units, exposures = (tf.unstack(each, len(MEMORIES), axis=1) for each in (tally.units, tally.exposure))
         rate = (units[0] + PRIOR_ROWS * usual) / (exposures[0] + PRIOR_ROWS)
-        typical = tf.maximum((units[0] + PRIOR_ROWS * usual) / (total(counted) + PRIOR_ROWS), TINY)
+        typical = tf.maximum((units[0] + PRIOR_ROWS * usual) / (tally.rows + PRIOR_ROWS), TINY)
         for own, held in zip(units[1:], exposures[1:], strict=True):
             rate += (own - rate * held) * rate / (rate * held + self.credibility * size)
 
         # Sales thin out as arrivals do: at twice the usual rate, the chance of none is squared.
-        none = (total(counted * (1 - sold)) + PRIOR_ROWS * zeros) / (total(counted) + PRIOR_ROWS)
-        none = tf.maximum(none, np.float64(1e-3))
+        none = tf.maximum((tally.zeros + PRIOR_ROWS * zeros) / (tally.rows + PRIOR_ROWS), np.float64(1e-3))
         mean = rate * ahead
         if other is not None:
             other = other if ceiling is None else tf.where(rests_at_zero, other, ceiling - other)
-            trust = 0.5 * _between(1 - none, *SEEN_BY_NETWORKS) * _between(total(counted), *ROWS_FOR_NETWORKS)
+            trust = 0.5 * _between(1 - none, *SEEN_BY_NETWORKS) * _between(tally.rows, *ROWS_FOR_NETWORKS)
             mean += (tf.maximum(other, np.float64(0)) - mean) * trust
         chance = tf.maximum(1 - tf.exp(tf.math.log(none) * mean / typical), np.float64(1e-9))
-        dispersion = tf.maximum(total(tf.square(sales / size)) / count, np.float64(1))
-        smallest = tf.reduce_min(tf.where(sales > 0, sales, size), 0)
 
-        after_sale = sold[:-1] * counted[1:]
-        lone = (total(after_sale * (1 - sold[1:])) + PRIOR_ROWS * zeros) / (total(after_sale) + PRIOR_ROWS)
+        lone = (tally.zeros_after_sale + PRIOR_ROWS * zeros) / (tally.after_sale + PRIOR_ROWS)
         share = _between(lone, *LONE_SALES) * _between(lone / none, *INDEPENDENCE)
-        allowed = selection.of(self.allowed, np.any) & (tf.reduce_min(sales, 0) >= 0)
-        return Demand(share * tf.cast(allowed, tf.float64), mean, chance, dispersion, smallest, ceiling)
+        allowed = selection.of(self.allowed, np.any) & (tally.lowest >= 0)
+        return Demand(
+            share * tf.cast(allowed, tf.float64),
+            mean,
+            chance,
+            tally.dispersion,
+            tf.minimum(tally.smallest, size),
+            ceiling,
+        )
+
+
+def _tallies(
+    weight: tf.Tensor, sales: tf.Tensor, factor: tf.Tensor | None = None, is_open: tf.Tensor | None = None
+) -> Tallies:
+    """Of `[columns, rows]`. All but `weight` may lack the rows before a short history."""
+    rows = weight.shape[1]
+    sales = tf.where(weight > 0, last_rows(sales, rows), np.float64(0))
+    sold, age = tf.sign(tf.maximum(sales, np.float64(0))), np.arange(rows, 0, -1.0)
+    # Before its first sale an item was not on offer. That sale says nothing of the rate: every item has one.
+    first = tf.reduce_max(sold * age, 1, keepdims=True)
+    counted = tf.cast(weight * tf.cast(age < tf.where(first > 0, first, np.float64(np.inf)), tf.float32), tf.float64)
+    if is_open is not None:
+        counted *= tf.maximum(last_rows(is_open, rows), sold)
+    fading = decays(MEMORIES, rows)[:, ::-1].T.astype(float)
+
+    def total(values: tf.Tensor) -> tf.Tensor:
+        return tf.reduce_sum(values * fading[: values.shape[1], 0], 1)
+
+    count, zeros = total(sold), counted * (1 - sold)
+    size = total(sales * sold) / tf.maximum(count, TINY)
+    relative = sales * sold / tf.maximum(size, np.float64(1e-100))[:, None]
+    return Tallies(
+        units=tf.matmul(sales * counted, fading),
+        exposure=tf.matmul(counted if factor is None else counted * last_rows(factor, rows), fading),
+        rows=total(counted),
+        zeros=total(zeros),
+        after_sale=total(sold[:, :-1] * counted[:, 1:]),
+        zeros_after_sale=total(sold[:, :-1] * zeros[:, 1:]),
+        sales=count,
+        size=size,
+        dispersion=tf.maximum(total(tf.square(relative)) / tf.maximum(count, TINY), np.float64(1)),
+        smallest=tf.reduce_min(tf.where(sales > 0, sales, np.float64(np.inf)), 1),
+        lowest=tf.reduce_min(sales, 1),
+    )
 
 
 def describe_rests(values: np.ndarray) -> Intermittent:

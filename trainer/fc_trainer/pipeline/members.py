@@ -8,14 +8,13 @@ import numpy as np
 import tensorflow as tf
 
 from fc_runtime.card import LEVELS
-from fc_trainer.levels import MEDIAN
 from fc_trainer.networks.head import network
 from fc_trainer.networks.layers import Weights
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.features.inputs import Features
 from fc_trainer.pipeline.layout import WINDOWS
 from fc_trainer.pipeline.preprocessor import Prepared
-from fc_trainer.pipeline.rollout import Carried, rollout, shifted
+from fc_trainer.pipeline.recursion import recurse
 from fc_trainer.pipeline.selection import Selection
 
 _traced_network = tf.function(network, autograph=False)
@@ -84,14 +83,10 @@ def network_forecast(
         departure = tf.add_n([each.block(made.inputs, block) * (share / total) for each, share in networks])
         return made.anchor[..., None] + departure * made.unit
 
-    def advance(carried: Carried) -> tuple[Carried, tf.Tensor]:
-        values, weight = carried
-        quantiles = quantiles_of(prepared.features(window._replace(values=values, weight=weight)))
-        median = quantiles[..., MEDIAN]
-        return (shifted(values, median), tf.pad(weight, [[0, block], [0, 0]], constant_values=1)[block:]), quantiles
-
     if first is not None and prepared.horizon <= block:
         standard = quantiles_of(first)[: prepared.horizon]
     else:
-        standard = rollout(advance, (window.values, window.weight), prepared.horizon, len(LEVELS))
+        standard = recurse(
+            lambda rows: quantiles_of(prepared.features(rows)), window, prepared.preprocessor.layout, prepared.horizon
+        )
     return tf.cast(standard, tf.float64) * window.scale[:, None] + window.centre[:, None]

@@ -117,7 +117,8 @@ class Model:
                 selection.of(each.astype(np.float32)) for each in (self.correlation.shares, self.correlation.loadings)
             )
             by_column = [
-                of_targets(each, 0) for each in (prepared.floor >= 0, *(tf.cast(each, tf.float64) for each in tables))
+                of_targets(each, 0)
+                for each in (prepared.bounds.floor >= 0, *(tf.cast(each, tf.float64) for each in tables))
             ]
             cells = Cells(*by_cell, *by_column)
             return totals(cells, tf.cast(total_steps, tf.int32), tf.cast(total_series, tf.int32))
@@ -151,19 +152,19 @@ class Model:
         quantiles = Spread(median, self.calibration.apply(offsets, horizon)).quantiles
 
         # Zero times a sum is zero only if every term is finite.
-        readings = prepared.window.readings
-        served = (tf.reduce_sum(tf.reduce_sum(quantiles, 0), 1) * 0 < 1) & (readings >= FEWEST_READINGS)
-        baseline = tf.where(tf.reduce_sum(baseline, 0) * 0 < 1, baseline, plain.centre)
-        spare = self._spare(prepared, baseline)
-        if selection.chosen:
-            doubt = tf.maximum(FULL_TRUST - readings, np.float64(0)) / (FULL_TRUST - FEWEST_READINGS + 1)
-            quantiles += (spare - quantiles) * doubt[:, None]
-        quantiles = prepared.bounded(tf.where(served[:, None], quantiles, spare), closing=False)
+        readings, finite = prepared.window.readings, 0 * (tf.reduce_sum(quantiles) + tf.reduce_sum(baseline))
+        sound = tf.reduce_min(readings) + finite >= (FULL_TRUST if selection.chosen else FEWEST_READINGS)
+        made = quantiles, baseline
+        quantiles, baseline, served = tf.cond(
+            sound, lambda: (*made, readings > 0), lambda: self._mended(prepared, *made)
+        )
+        quantiles = prepared.bounded(quantiles, closing=False)
 
         mean = mean_of(quantiles)
         demand = None if self.intermittent is None else self.intermittent.forecast(prepared, mean)
         if demand is not None:
-            mean, quantiles = demand.blended(demand.expected, mean), demand.blended(demand.quantiles(), quantiles)
+            mean = demand.blended(demand.expected, mean)
+            quantiles = prepared.bounded(demand.blended(demand.quantiles(), quantiles), closing=False)
         closed = quantiles if prepared.is_open is None else prepared.bounded(quantiles)
         baseline = prepared.bounded(baseline, closing=False)
         return Forecast(closed, prepared.bounded(mean), baseline, served, quantiles, rest, demand)
@@ -177,6 +178,17 @@ class Model:
         if rest is None:
             return Spread.normal(tf.add_n([each * share for each, share in points]), self._sized(self.error, prepared))
         return Spread.of(prepared.restored(rest)).pulled(points)
+
+    def _mended(self, prepared: Prepared, quantiles: tf.Tensor, baseline: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        """Both, where a column has too few readings or a result that is not finite; and which the main model serves."""
+        readings = prepared.window.readings
+        served = (tf.reduce_sum(tf.reduce_sum(quantiles, 0), 1) * 0 < 1) & (readings >= FEWEST_READINGS)
+        baseline = tf.where(tf.reduce_sum(baseline, 0) * 0 < 1, baseline, prepared.plain.centre)
+        spare = self._spare(prepared, baseline)
+        if prepared.selection.chosen:
+            doubt = tf.maximum(FULL_TRUST - readings, np.float64(0)) / (FULL_TRUST - FEWEST_READINGS + 1)
+            quantiles += (spare - quantiles) * doubt[:, None]
+        return tf.where(served[:, None], quantiles, spare), baseline, served
 
     def _spare(self, prepared: Prepared, baseline: tf.Tensor) -> tf.Tensor:
         """The quantiles for a series that has too few readings: the effects on its own level, or else VAR's."""

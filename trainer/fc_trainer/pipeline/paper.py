@@ -8,7 +8,8 @@ import tensorflow as tf
 
 from fc_trainer.networks.layers import Tensors, Weights, dense
 from fc_trainer.networks.recurrent import recurrent
-from fc_trainer.pipeline.clean import Window, neighbour_mean
+from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.gaps import neighbour_mean
 from fc_trainer.pipeline.rollout import Carried, rollout, shifted
 from fc_trainer.pipeline.selection import Selection
 

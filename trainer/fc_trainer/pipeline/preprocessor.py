@@ -1,19 +1,22 @@
 """All that was fitted to the data before any forecaster. It turns raw rows into what the networks read, and back."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from fc_trainer.levels import HIGH, LOW, MEDIAN
 from fc_trainer.panel import Panel
-from fc_trainer.pipeline.clean import TINY, Window, clean
+from fc_trainer.pipeline.blocks import in_blocks
+from fc_trainer.pipeline.clean import TINY, Cleaned, Window, clean_columns
 from fc_trainer.pipeline.effects.model import Applied, Effects, Known
 from fc_trainer.pipeline.features.inputs import NAMES, Features, features
+from fc_trainer.pipeline.gaps import gapless
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.leaders import Leaders
+from fc_trainer.pipeline.limits import Limits
 from fc_trainer.pipeline.peers import Correlations, Peers
 from fc_trainer.pipeline.selection import Selection
 from fc_trainer.problem import LARGEST
@@ -36,7 +39,7 @@ class Preprocessor:
     panel: Panel
     level: np.ndarray
     spread: np.ndarray
-    never_negative: np.ndarray
+    limits: Limits
     codes: np.ndarray  # [series, width]: lets a shared network tell the series apart
     peers: tuple[Correlations, ...] = ()  # By shape and by shock. Found from a prepared window, so they come last.
     effects: Effects | None = None
@@ -49,60 +52,67 @@ class Preprocessor:
 
 
 class Prepared:
-    """A batch of windows. Tensors are `[rows, columns]`.
+    """A batch of windows.
 
-    `plain` is the window as it came, and `window` is that less the effects and what the leaders foretell.
+    `plain` is the window as it came, and `window` is that less the effects and what the leaders foretell. `raw` is
+    `[columns, rows]`, of as many rows as came, up to the context.
     """
 
     def __init__(self, preprocessor: Preprocessor, inputs: Inputs, selection: Selection) -> None:
         self.preprocessor, self.selection, self.horizon = preprocessor, selection, inputs.horizon
         panel, context = preprocessor.panel, preprocessor.layout.context
-        rows = tf.transpose(inputs.history[:, -context:], [1, 0, 2])
-        rows = tf.pad(rows, [[context, 0], [0, 0], [0, 0]], constant_values=np.nan)[-context:]
-        rows = tf.reshape(rows, [context, -1, panel.fields])
-        self.raw = tf.reshape(
-            rows if panel.width == panel.fields else tf.gather(rows, panel.modelled, axis=2), [context, -1]
-        )
+        fields = tf.transpose(inputs.history[:, -context:], [0, 2, 1])
+        rows = tf.shape(fields)[2]
+        fields = tf.reshape(fields, [-1, panel.fields, rows])
+        modelled = fields if panel.width == panel.fields else tf.gather(fields, panel.modelled, axis=1)
+        self.raw = tf.reshape(modelled, [-1, rows])
 
         # A new label may be as large as the largest, and none of its readings must then pass for wild.
         self.level, spread = selection.of(preprocessor.level, np.median), selection.of(preprocessor.spread, np.max)
-        self.plain = self.window = self._cleaned(self.raw, spread)
-        floored = selection.of(preprocessor.never_negative, np.all) & (self.plain.lowest >= 0)
-        self.floor = tf.where(floored, np.float64(0), np.float64(-np.inf))
+        self.cleaned = left = self._cleaned(self.raw, spread)
+        self.bounds = preprocessor.limits.bounds(selection, self.cleaned)
 
         self.applied, self.is_open, self.links, rest = None, None, None, self.raw
         if (effects := preprocessor.effects) is not None:
-            known = Known(*_seconds(inputs, context), _covariates(panel, rows, inputs))
-            self.applied = applied = Applied(effects, known, selection, self.plain, preprocessor.layout.season)
+            known = Known(rows, inputs.horizon, _seconds(inputs, context), _covariates(panel, fields, inputs))
+            self.applied = applied = Applied(effects, known, selection, self.cleaned, preprocessor.layout.season)
             self.level = tf.where(applied.active, selection.of(effects.level, np.median), self.level)
             spread = tf.where(applied.active, selection.of(effects.spread, np.max), spread)
-            rest = self._take_out_effects(applied, spread)
+            rest, left = self._take_out_effects(applied, spread)
         if preprocessor.leaders is not None:
             # Leaders were fitted on the scale that each series usually has.
             usual = self.applied and tf.cast(tf.equal(self.applied.active, self.applied.always), tf.float64)
             self.links = preprocessor.leaders.links(selection, usual)
-            self.leading = self.window.filled - self.level
-            self.window = self._cleaned(rest - self.links.of(self.leading, 0, context), spread)
+            filled = tf.cast(gapless(left.window, preprocessor.layout.season).values, tf.float64)
+            self.leading = filled * left.scale + left.centre - self.level
+            left = self._cleaned(rest - tf.transpose(self.links.of(self.leading, context - rows, rows)), spread)
+        self.plain = self.cleaned.window
+        self.window = self.plain if left is self.cleaned else left.window
 
-    def _cleaned(self, rows: tf.Tensor, spread: tf.Tensor) -> Window:
-        return clean(rows, seasons=self.preprocessor.layout.seasons, level=self.level, spread=spread)
+    def _cleaned(self, raw: tf.Tensor, spread: tf.Tensor) -> Cleaned:
+        layout = self.preprocessor.layout
+        return in_blocks(partial(clean_columns, seasons=layout.seasons, rows=layout.context), raw, self.level, spread)
 
-    def _take_out_effects(self, applied: Applied, spread: tf.Tensor) -> tf.Tensor:
-        context = self.preprocessor.layout.context
+    def _take_out_effects(self, applied: Applied, spread: tf.Tensor) -> tuple[tf.Tensor, Cleaned]:
+        """What they leave: as it is, which only the leaders need, and cleaned."""
+        closes = applied.effects.regression.closing.any()
 
-        def with_effects() -> tuple[tf.Tensor, Window, tf.Tensor, tf.Tensor]:
-            effect, is_open = applied.over_all_rows(self.raw)
-            # On a log scale an error code would not stand out.
-            readings = tf.where(self.plain.weight < 1, np.float64(np.nan), self.raw)
-            rest = tf.reshape(applied.removed(readings, effect[:context], is_open[:context]), [context, -1])
-            return rest, self._cleaned(rest, spread), effect[context:], is_open[context:]
+        def with_effects() -> dict[str, Any]:
+            past, ahead = applied.over_all_rows(self.raw)
+            rest = applied.removed(self.raw, self.cleaned.weight, past)
+            return needed(rest=rest, left=self._cleaned(rest, spread), effect=ahead.effect, is_open=ahead.is_open)
 
-        def without() -> tuple[tf.Tensor, Window, tf.Tensor, tf.Tensor]:
-            return self.raw, self.plain, self.raw[:1], tf.ones_like(self.raw[:1])
+        def without() -> dict[str, Any]:
+            ones = tf.ones_like(self.raw[:, :1])
+            return needed(rest=self.raw, left=self.cleaned, effect=tf.zeros([0, 0], tf.float64), is_open=ones)
 
-        rest, self.window, self.effect, is_open = applied.if_active(with_effects, without)
-        self.is_open = is_open if applied.effects.regression.closing.any() else None
-        return rest
+        def needed(**made: Any) -> dict[str, Any]:
+            wanted = {"rest": self.preprocessor.leaders is not None, "is_open": closes}
+            return {name: each for name, each in made.items() if wanted.get(name, True)}
+
+        made = applied.if_active(with_effects, without)
+        self.effect, self.is_open = tf.transpose(made["effect"]), tf.transpose(made["is_open"]) if closes else None
+        return made.get("rest"), made["left"]
 
     @cached_property
     def constants(self) -> tuple[Peers, tf.Tensor]:
@@ -111,7 +121,8 @@ class Prepared:
         return Peers(*(each.mix(selection) for each in preprocessor.peers)), selection.of(preprocessor.codes)
 
     def features(self, window: Window) -> Features:
-        return features(window, self.preprocessor.layout, *self.constants)
+        layout = self.preprocessor.layout
+        return features(gapless(window, layout.season), layout, *self.constants)
 
     def restored(self, quantiles: tf.Tensor) -> tf.Tensor:
         """From the networks' `[horizon, columns, levels]`, in the window's own units, to the data's."""
@@ -137,13 +148,11 @@ class Prepared:
         return applied.if_active(lambda: applied.restored(rest, self.effect), lambda: rest)
 
     def bounded(self, forecast: tf.Tensor, *, closing: bool = True) -> tf.Tensor:
-        """`[horizon, columns(, levels)]`, not below zero where no reading ever was, and zero where closed."""
-
-        def spread_out(each: tf.Tensor) -> tf.Tensor:
-            return each[..., None] if forecast.ndim == 3 else each
-
-        forecast = tf.maximum(forecast, spread_out(self.floor))
-        return forecast * spread_out(self.is_open) if closing and self.is_open is not None else forecast
+        """`[horizon, columns(, levels)]`, within each series' limits, and zero where closed."""
+        forecast = self.bounds.hold(forecast)
+        if not closing or self.is_open is None:
+            return forecast
+        return forecast * (self.is_open[..., None] if forecast.ndim == 3 else self.is_open)
 
     def less_leaders(self, actual: np.ndarray) -> np.ndarray:
         """What the networks should have forecast of the `[steps, columns]` that followed, if there are no effects."""
@@ -156,20 +165,17 @@ class Prepared:
         return np.where(touched > 0, np.nan, actual - foretold.numpy())
 
 
-def _seconds(inputs: Inputs, context: int) -> tuple[tf.Tensor, tf.Tensor]:
-    """`[batch, context + horizon]`, with zeros where not given; and whether they were. A wrong length is an error."""
-    shape, timed = tf.shape(inputs.history), tf.minimum(tf.size(inputs.time), 1)
-    length = shape[1] + inputs.horizon
-    given = tf.pad(tf.reshape(inputs.time, [-1]), [[0, shape[0] * length * (1 - timed)]])
-    padded = tf.pad(tf.reshape(given, [shape[0], length]), [[0, 0], [context, 0]])
-    return padded[:, shape[1] :], tf.cast(timed, tf.float32)
+def _seconds(inputs: Inputs, context: int) -> tf.Tensor:
+    """Of the rows that are read and the steps, for every window or for none. A wrong length is an error."""
+    given = tf.reshape(inputs.time, [-1, tf.shape(inputs.history)[1] + inputs.horizon])
+    return given[:, -context - inputs.horizon :]
 
 
-def _covariates(panel: Panel, rows: tf.Tensor, inputs: Inputs) -> tf.Tensor | None:
-    """`[members, covariates, context + horizon]`. A static one holds in every row, and a past one ends with them."""
+def _covariates(panel: Panel, fields: tf.Tensor, inputs: Inputs) -> tf.Tensor | None:
+    """`[members, covariates, rows + horizon]`. A static one holds in every row, and a past one ends with them."""
 
-    def past(fields: np.ndarray) -> tf.Tensor:
-        return tf.transpose(tf.gather(rows, fields, axis=2), [1, 2, 0])
+    def past(places: np.ndarray) -> tf.Tensor:
+        return tf.gather(fields, places, axis=1)
 
     parts = []
     if len(panel.known):
@@ -178,7 +184,7 @@ def _covariates(panel: Panel, rows: tf.Tensor, inputs: Inputs) -> tf.Tensor | No
     if len(panel.static):
         static = past(panel.static)
         static = tf.reduce_max(tf.where(tf.abs(static) < LARGEST, static, np.float64(-LARGEST)), 2, keepdims=True)
-        parts.append(tf.tile(static, [1, 1, rows.shape[0] + inputs.horizon]))
+        parts.append(tf.tile(static, [1, 1, tf.shape(fields)[2] + inputs.horizon]))
     if len(panel.past_text):
         parts.append(tf.pad(past(panel.past_text), [[0, 0], [0, 0], [0, inputs.horizon]], constant_values=np.nan))
     return tf.concat(parts, 1) if parts else None

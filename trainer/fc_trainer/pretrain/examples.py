@@ -8,6 +8,7 @@ from fc_trainer.panel import Panel
 from fc_trainer.pipeline.clean import clean
 from fc_trainer.pipeline.examples import Examples, to_examples
 from fc_trainer.pipeline.features.inputs import features
+from fc_trainer.pipeline.gaps import gapless
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.peers import Peers, find_peers
 from fc_trainer.pipeline.selection import Selection
@@ -63,6 +64,7 @@ def draw(rng: np.random.Generator, *, hard: bool = False) -> Examples:
     history = np.pad(history, ((layout.context - rows, 0), (0, 0)), constant_values=np.nan)
     spread = np.ptp(np.quantile(windows[:rows][-200:], [0.03, 0.97], axis=0), axis=0)
     window = clean(tf.constant(history), seasons=layout.seasons, level=windows[0], spread=spread)
+    window = gapless(window, layout.season)
     related = block_diag(*[np.ones((size, size))] * (SERIES // size))
     everyone = Selection(Panel.of_series(SERIES), 1)
     peers = Peers(*(each.mix(everyone) for each in find_peers(window, layout.season, related)))

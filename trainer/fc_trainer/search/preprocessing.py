@@ -8,7 +8,9 @@ import tensorflow as tf
 from fc_trainer.effects.assemble import less_effects
 from fc_trainer.pipeline.clean import usual_spread
 from fc_trainer.pipeline.effects.model import Effects
+from fc_trainer.pipeline.gaps import gapless
 from fc_trainer.pipeline.layout import Layout
+from fc_trainer.pipeline.limits import find_limits
 from fc_trainer.pipeline.peers import find_peers
 from fc_trainer.pipeline.preprocessor import Inputs, Prepared, Preprocessor
 from fc_trainer.pipeline.selection import Selection
@@ -41,7 +43,7 @@ def plain_preprocessor(problem: Problem, layout: Layout, rows: int) -> Preproces
         problem.panel,
         level,
         spread,
-        problem.never_negative,
+        find_limits(problem.values[-RECENT_ROWS:, problem.modelled], problem.never_negative),
         codes.astype(np.float32)[:, : CODE_WIDTH * (series > 1)],
     )
 
@@ -51,7 +53,7 @@ def fit_preprocessor(problem: Problem, layout: Layout, rows: int) -> Preprocesso
 
 
 def with_peers(problem: Problem, preprocessor: Preprocessor, rows: int) -> Preprocessor:
-    window = prepare_at(problem, preprocessor, np.array([rows]), 1).window
+    window = gapless(prepare_at(problem, preprocessor, np.array([rows]), 1).window, preprocessor.layout.season)
     return replace(preprocessor, peers=tuple(find_peers(window, preprocessor.layout.season)))
 
 

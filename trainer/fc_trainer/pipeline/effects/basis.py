@@ -53,23 +53,23 @@ class Basis:
 
     def of(self, seconds: tf.Tensor, timed: tf.Tensor, covariates: tf.Tensor | None) -> Values:
         """From `[batch, rows]` times, which count if `timed` is 1, and float64 `[members, covariates, rows]`."""
-        dated, others = self.terms[: self.dated], self.terms[self.dated :]
-        return Values(
-            self._of_calendar(dated, seconds) * timed if dated else None,
-            self._of_covariates(others, covariates) if others else None,
-        )
+        return Values(self.of_calendar(seconds, timed), self.of_covariates(covariates))
 
     def standardised(self, covariates: tf.Tensor) -> tf.Tensor:
         if self.logged.any():
             covariates = tf.where(self.logged[:, None], tf.math.log(covariates), covariates)
         return (covariates - self.centre[:, None]) / self.scale[:, None]
 
-    def _of_calendar(self, terms: Sequence[Term], seconds: tf.Tensor) -> tf.Tensor:
+    def of_calendar(self, seconds: tf.Tensor, timed: tf.Tensor) -> tf.Tensor | None:
+        if not (terms := self.terms[: self.dated]):
+            return None
         clock, parts = Clock(seconds, self.holidays), sorted({str(term.source) for term in terms})
         sources = tf.concat([tf.expand_dims(PARTS[part](clock), 1) for part in parts], 1)
-        return _centred(terms, sources, [parts.index(str(term.source)) for term in terms])
+        return _centred(terms, sources, [parts.index(str(term.source)) for term in terms]) * timed
 
-    def _of_covariates(self, terms: Sequence[Term], covariates: tf.Tensor) -> tf.Tensor:
+    def of_covariates(self, covariates: tf.Tensor | None) -> tf.Tensor | None:
+        if not (terms := self.terms[self.dated :]):
+            return None
         covariates = self.standardised(covariates)
         seen = tf.abs(covariates) < min(LARGEST, 1e30)
         sources = tf.cast(tf.where(seen, covariates, np.float64(0)), tf.float32)

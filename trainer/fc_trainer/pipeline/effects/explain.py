@@ -25,16 +25,15 @@ def stages(applied: Applied, forecast: tf.Tensor, is_open: tf.Tensor) -> tf.Tens
     def staged(block: tf.Tensor | None, terms: slice) -> tf.Tensor | None:
         if block is None:
             return None
-        ahead = tf.expand_dims(block[:, :, applied.context :], 2)
+        ahead = tf.expand_dims(block[:, :, applied.known.rows :], 2)
         ahead = ahead * switched_on[terms, :, None].astype(np.float32) + absent[terms, :, None]
         return tf.reshape(ahead, [-1, block.shape[1], (len(names) + 1) * horizon])
 
     calendar, covariates = applied.values()
-    effect, closed = applied.of(
-        Values(staged(calendar, slice(basis.dated)), staged(covariates, slice(basis.dated, None)))
-    )
+    values = Values(staged(calendar, slice(basis.dated)), staged(covariates, slice(basis.dated, None)))
+    effect, closed = applied.effects.regression.of(values, applied.selection)
     shape = [len(names) + 1, horizon, -1]
-    effect = tf.reshape(effect, shape)
+    effect = tf.reshape(tf.cast(effect, tf.float64) * applied.gain, shape)
     result = applied.scale.inverse(applied.scale.forward(forecast) + (effect - effect[-1:]))
     # Exactly the forecast wherever nothing is left to switch on, so that an effect that is absent is exactly zero.
     result = tf.where(tf.equal(effect, effect[-1:]), forecast, result)

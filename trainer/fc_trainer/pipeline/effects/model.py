@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
-from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.blocks import in_blocks
+from fc_trainer.pipeline.clean import Cleaned, last_rows
 from fc_trainer.pipeline.effects.basis import Values
 from fc_trainer.pipeline.effects.calendar import DAY
 from fc_trainer.pipeline.effects.power import Power
@@ -19,6 +19,8 @@ from fc_trainer.pipeline.smoothing import decays
 FEWEST_CYCLES = 2  # With fewer in the window, the network cannot tell a season from a trend or an accident.
 LEAST_EXPOSURE = 0.05  # Only a closure makes a sale impossible.
 REOPENING = 0.9  # How slowly closed rows of the past are forgotten, when they are set against a reading on one.
+VOTING_ROWS = 100  # Older ones have faded to nothing.
+LABELS_AT_ONCE = 16  # Each has dozens of terms and hidden units for every row.
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,63 +46,91 @@ class Effects:
 class Known(NamedTuple):
     """What is known of a window's rows and the steps after it."""
 
-    seconds: tf.Tensor  # [batch, rows]
-    timed: tf.Tensor  # 1.0 if the caller gave the times, and otherwise 0.0
-    covariates: tf.Tensor | None  # [members, covariates, rows]
+    rows: tf.Tensor
+    horizon: tf.Tensor
+    seconds: tf.Tensor  # [batch, rows + horizon], with a batch of 0 if the caller gave no times
+    covariates: tf.Tensor | None  # [members, covariates, rows + horizon]
+
+
+class Stretch(NamedTuple):
+    """Float64 `[columns, rows]`."""
+
+    effect: tf.Tensor  # On the power scale.
+    is_open: tf.Tensor | None  # None where nothing can close.
 
 
 class Applied:
-    """The effects on one batch of windows. `raw` is their `[context, columns]`, and `plain` is that cleaned."""
+    """The effects on one batch of windows, which `plain` holds as they came."""
 
-    def __init__(self, effects: Effects, known: Known, selection: Selection, plain: Window, season: int) -> None:
-        self.effects, self.known, self.selection, self.context = effects, known, selection, plain.values.shape[0]
+    def __init__(self, effects: Effects, known: Known, selection: Selection, plain: Cleaned, season: int) -> None:
+        self.effects, self.known, self.selection = effects, known, selection
         self.always = selection.of(effects.always, np.median)
         self.gain = selection.of(effects.gain, np.median)
+        self.timed = tf.size(known.seconds) > 0
+        # `_wanted` says the same of the whole batch, in the few nodes that a forecast without effects then pays for.
         wanted = plain.readings < FEWEST_CYCLES * season
+        self._wanted = tf.reduce_min(plain.readings) < FEWEST_CYCLES * season
         if effects.clock_step:
-            wanted |= selection.of_windows(self._clocks_change())
-        self.active = self.always | (wanted & (known.timed > 0) & (self.gain > 0))
+            changes = self._clock_changes()
+            wanted |= selection.of_windows(self._for_every_window(changes)[:, 0] > 0)
+            self._wanted |= tf.reduce_sum(changes) > 0
+        self._wanted &= self.timed
+        self.active = self.always | (wanted & self.timed & (self.gain > 0))
+        self._stretches: tuple[Stretch, Stretch] | None = None
         size = selection.of(effects.size, np.median)
         if selection.chosen:
             own = selection.is_new & selection.of(effects.relative, np.median) & (plain.centre > 0)
             size = tf.where(own, plain.centre, size)
-        self.scale = Power(selection.of(effects.power, np.min), size)
+        self.scale = Power(selection.of(effects.power, np.min), size, bool((effects.power == 1).all()))
 
     def if_active[Result](self, with_effects: Callable[[], Result], without: Callable[[], Result]) -> Result:
         """A model whose effects only step in now and then does not pay for them at other times."""
         if self.effects.always.any():
             return with_effects()
-        return tf.cond(self._any_active, with_effects, without)
+        return tf.cond(self._wanted, with_effects, without)
 
     def values(self) -> Values:
-        return self.effects.regression.basis.of(*self.known)
+        return Values(self._calendar(), self.effects.regression.basis.of_covariates(self.known.covariates))
 
-    def of(self, values: Values) -> tuple[tf.Tensor, tf.Tensor | None]:
-        """On the power scale."""
-        effect, closed = self.effects.regression.of(values, self.selection)
-        return tf.cast(effect, tf.float64) * self.gain, closed
-
-    def over_all_rows(self, raw: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """The effect and whether a series is open, `[context + horizon, columns]`.
+    def over_all_rows(self, raw: tf.Tensor) -> tuple[Stretch, Stretch]:
+        """Of the rows `raw`, and of the steps after them.
 
         A series counts as open throughout if it has lately had readings on the rows that were closed in training.
         """
-        effect, closed = self.effects.regression.over(*self.known, self.selection)
-        effect = tf.cast(effect, tf.float64) * self.gain
-        if closed is None:
-            return effect, tf.ones_like(effect)
-        closed = tf.cast(closed, tf.float64)
-        rows = min(self.context, 100)  # Older ones have faded to nothing.
-        votes = tf.cast(tf.abs(raw[-rows:]) > 0, tf.float64) - tf.cast(tf.equal(raw[-rows:], 0), tf.float64)
-        votes *= closed[self.context - rows : self.context]
-        fading = decays((REOPENING,), rows)[:, ::-1].astype(float)
-        holds = self.active & (tf.matmul(fading, votes) < 1)  # One reading alone does not reopen it.
-        return effect, 1 - closed * tf.cast(holds, tf.float64)
+        if self._stretches is not None:
+            return self._stretches
+        (effect, *closed), rows = self._by_label(), self.known.rows
+        effect, is_open = tf.cast(effect, tf.float64) * self.gain[:, None], None
+        if closed:
+            shut, latest = tf.cast(closed[0], tf.float64), last_rows(raw, VOTING_ROWS)
+            votes = tf.cast(tf.abs(latest) > 0, tf.float64) - tf.cast(tf.equal(latest, 0), tf.float64)
+            votes *= last_rows(shut[:, :rows], VOTING_ROWS)
+            fading = decays((REOPENING,), VOTING_ROWS)[:, ::-1].T.astype(float)
+            holds = self.active[:, None] & (tf.matmul(votes, fading) < 1)  # One reading alone does not reopen it.
+            is_open = 1 - shut * tf.cast(holds, tf.float64)
+        past, ahead = (
+            Stretch(effect[:, part], None if is_open is None else is_open[:, part])
+            for part in (slice(rows), slice(rows, None))
+        )
+        if self.effects.always.any():  # Otherwise they may belong to a branch, outside which they cannot be used.
+            self._stretches = past, ahead
+        return past, ahead
 
-    def removed(self, raw: tf.Tensor, effect: tf.Tensor, is_open: tf.Tensor) -> tf.Tensor:
-        """The rows that the network reads. A closed one is a gap."""
-        rest = tf.where(is_open > 0, self.scale.forward(raw) - effect, np.float64(np.nan))
-        return tf.where(self.active, rest, raw)
+    def removed(self, raw: tf.Tensor, weight: tf.Tensor, past: Stretch) -> tf.Tensor:
+        """The `[columns, rows]` that the network reads. A closed row is a gap.
+
+        So is one with no `weight` as it came, since on a log scale an error code would not stand out.
+        """
+
+        def of_block(*arrays: tf.Tensor) -> tf.Tensor:
+            raw, weight, active, power, size, effect, *is_open = arrays
+            rest = self.scale._replace(power=power, size=size).for_last_axis().forward(raw) - effect
+            usable = weight[:, -self.known.rows :] > 0
+            usable = usable & (is_open[0] > 0) if is_open else usable
+            return tf.where(usable, tf.where(active[:, None], rest, raw), np.float64(np.nan))
+
+        stretch = [each for each in past if each is not None]
+        return in_blocks(of_block, raw, weight, self.active, self.scale.power, self.scale.size, *stretch)
 
     def restored(self, forecast: tf.Tensor, effect: tf.Tensor) -> tf.Tensor:
         """From `[horizon, columns, any]` of what the effects leave, to the data's units."""
@@ -109,19 +139,40 @@ class Applied:
         )
 
     def exposure(self, effect: tf.Tensor) -> tf.Tensor:
-        """The effect as a factor on a series of the usual size."""
-        usual = self.scale.forward(self.scale.size)
-        return tf.maximum(self.scale.inverse(usual + effect) / self.scale.size, np.float64(LEAST_EXPOSURE))
+        """The `[columns, rows]` effect as a factor on a series of the usual size."""
+        scale = self.scale.for_last_axis()
+        return tf.maximum(scale.inverse(scale.forward(scale.size) + effect) / scale.size, np.float64(LEAST_EXPOSURE))
 
-    @cached_property
-    def _any_active(self) -> tf.Tensor:
-        return tf.reduce_max(tf.cast(self.active, tf.int32)) > 0
+    def _calendar(self) -> tf.Tensor | None:
+        seconds = self._for_every_window(self.known.seconds)
+        return self.effects.regression.basis.of_calendar(seconds, tf.cast(self.timed, tf.float32))
 
-    def _clocks_change(self) -> tf.Tensor:
-        """Whether they do so within the horizon or the last week, which the network leans on most."""
+    def _by_label(self) -> list[tf.Tensor]:
+        """What `Regression.apply` gives, for a few labels of every window at a time."""
+        regression, selection, calendar = self.effects.regression, self.selection, self._calendar()
+        tables, covariates = regression.tables(selection), self.known.covariates
+        if selection.panel.labels == 1 or covariates is None:
+            return regression.apply(Values(calendar, regression.basis.of_covariates(covariates)), *tables)
+        width, length = selection.panel.width, self.known.rows + self.known.horizon
+
+        def of_labels(own: tf.Tensor, *tables: tf.Tensor) -> list[tf.Tensor]:
+            values = Values(calendar, regression.basis.of_covariates(tf.reshape(own, [-1, own.shape[2], length])))
+            results = regression.apply(values, *(tf.reshape(each, [-1, each.shape[3]]) for each in tables))
+            return [tf.reshape(each, [selection.batch, -1, width, length]) for each in results]
+
+        by_label = [tf.reshape(covariates, [selection.batch, -1, covariates.shape[1], length])]
+        by_label += [tf.reshape(each, [selection.batch, -1, width, each.shape[1]]) for each in tables]
+        results = in_blocks(of_labels, *by_label, axis=1, result_axis=1, size=LABELS_AT_ONCE)
+        return [tf.reshape(each, [-1, length]) for each in results]
+
+    def _for_every_window(self, values: tf.Tensor) -> tf.Tensor:
+        """`[batch, any]`, from that or, where no times were given, from `[0, any]`. Any other batch is an error."""
+        batch = self.selection.batch
+        padded = tf.pad(values, [[0, batch * (1 - tf.cast(self.timed, tf.int32))], [0, 0]])
+        return tf.reshape(padded, [batch, tf.shape(values)[1]])
+
+    def _clock_changes(self) -> tf.Tensor:
+        """`[timed windows, 1]`: above 0 if they change in the horizon or the last week, which counts most."""
         step = self.effects.clock_step
-        seconds = self.known.seconds[:, max(0, self.context - 7 * DAY // step) :]
-        later, earlier = seconds[:, 1:], seconds[:, :-1]
-        # Times before the history's first row are zeros.
-        odd = tf.cast(tf.not_equal(later - earlier, step) & tf.not_equal(earlier, 0), tf.int32)
-        return tf.reduce_max(odd, 1) > 0
+        seconds = self.known.seconds[:, -(7 * DAY // step) - self.known.horizon :]
+        return tf.reduce_sum(tf.abs(seconds[:, 1:] - seconds[:, :-1] - step), 1, keepdims=True)

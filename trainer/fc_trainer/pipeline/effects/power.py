@@ -16,6 +16,7 @@ class Power(NamedTuple):
 
     power: tf.Tensor | np.ndarray
     size: tf.Tensor | np.ndarray
+    plain: bool = False  # Whether every power is known to be 1, so that no log need be taken.
 
     def forward(self, values: tf.Tensor) -> tf.Tensor:
         raised = tf.exp(tf.math.log(tf.abs(values) / self.size + SHIFT) * self.power)
@@ -27,11 +28,11 @@ class Power(NamedTuple):
         return self._unless_plain(values, bent) * self.size
 
     def for_last_axis(self) -> Power:
-        return Power(self.power[:, None], self.size[:, None])
+        return Power(self.power[:, None], self.size[:, None], self.plain)
 
     def _unless_plain(self, plain: tf.Tensor, bent: tf.Tensor) -> tf.Tensor:
         """ONNX Runtime's round trip through the log keeps about seven digits, too few for a meter at 4e9."""
-        return tf.where(self.power < 1, bent, plain)
+        return plain if self.plain else tf.where(self.power < 1, bent, plain)
 
     @property
     def _at_zero(self) -> tf.Tensor:

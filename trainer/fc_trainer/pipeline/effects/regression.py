@@ -48,20 +48,28 @@ class Regression:
 
     def of(self, values: Values, selection: Selection) -> tuple[tf.Tensor, tf.Tensor | None]:
         """The effect `[rows, columns]`, and whether each row is closed, if any can be."""
-        series, used = selection.panel.series, np.flatnonzero(self.closing.any(0))
-        weights = tf.cast(selection.of(self.weights[:series], self.weights[series:]), tf.float32)
+        effect, *closed = map(tf.transpose, self.apply(values, *self.tables(selection)))
+        return effect, closed[0] if closed else None
+
+    def tables(self, selection: Selection) -> list[tf.Tensor]:
+        """`[columns, any]`: the weights, and the closing terms if there are any."""
+        series, closing = selection.panel.series, self.closing[:, self.closing.any(0)].astype(np.uint8)
+        tables = [self.weights, closing] if closing.size else [self.weights]
+        return [tf.cast(selection.of(each[:series], each[series:]), tf.float32) for each in tables]
+
+    def apply(self, values: Values, weights: tf.Tensor, closing: tf.Tensor | None = None) -> list[tf.Tensor]:
+        """The effect `[columns, rows]`; and, given `closing`, whether each row is closed."""
         hidden = None if self.mlp is None else hidden_units(self.mlp, values)
         effect = _weighted(weights, [*values, hidden])
-        if not len(used):
-            return effect, None
-        closing, dated = self.closing[:, used].astype(np.uint8), self.basis.dated
-        closing = tf.cast(selection.of(closing[:series], closing[series:]), tf.float32)
+        if closing is None:
+            return [effect]
+        used, dated = np.flatnonzero(self.closing.any(0)), self.basis.dated
         means = np.array([term.mean for term in self.basis.terms], np.float32)[:, None]
         bumps = [
             tf.gather(block, places - first, axis=1) + means[places] if len(places) else None
             for block, places, first in zip(values, (used[used < dated], used[used >= dated]), (0, dated), strict=True)
         ]
-        return effect, _weighted(closing, bumps) > CLOSED
+        return [effect, _weighted(closing, bumps) > CLOSED]
 
 
 def hidden_units(mlp: Weights | Tensors, values: Values) -> tf.Tensor:
@@ -82,10 +90,10 @@ def hidden_units(mlp: Weights | Tensors, values: Values) -> tf.Tensor:
 
 
 def _weighted(weights: tf.Tensor, blocks: list[tf.Tensor | None]) -> tf.Tensor:
-    """`[rows, columns]`, from `[columns, terms]` and blocks of those terms for each window or each member."""
+    """`[columns, rows]`, from `[columns, terms]` and blocks of those terms for each window or each member."""
     present = [block for block in blocks if block is not None]
     rows, parts = tf.shape(present[0])[2], []
     for block, own in zip(present, tf.split(weights, [block.shape[1] for block in present], 1), strict=True):
         own = tf.reshape(own, [tf.shape(block)[0], -1, block.shape[1]])
         parts.append(tf.reshape(tf.matmul(own, block), [-1, rows]))
-    return tf.transpose(sum(parts[1:], parts[0]))
+    return sum(parts[1:], parts[0])
