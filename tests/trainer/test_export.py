@@ -76,3 +76,15 @@ def test_only_a_wide_model_goes_through_its_columns_in_blocks(series, loops):
     for rows in (ROWS, ROWS[:1], ROWS[:64]):
         for got, wanted in zip(run(model, rows), function(rows), strict=True):
             np.testing.assert_allclose(got, wanted, rtol=1e-4)
+
+
+def test_every_form_of_index_gives_numpys_answer():
+    def function(rows):
+        cube, some = tf.reshape(rows, [-1, 8, 8]), tf.shape(rows)[0] // 10
+        return [
+            *(cube[-1], cube[..., 3], cube[:, None, -2, ::-1], cube[None, ..., 1:-1:2, None], cube[5:1:-2, -99:]),
+            *(cube[some], cube[:some, -some:], cube[2, some : 2 * some, None], cube[:, :, :0], cube[:], cube[-some]),
+        ]
+
+    for got, wanted in zip(run(exported(function, 11)), function(tf.constant(ROWS)), strict=True):
+        np.testing.assert_array_equal(got, wanted, strict=True)

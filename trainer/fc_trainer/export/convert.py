@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import onnx
 import tensorflow as tf
-from tf2onnx.tfonnx import process_tf_graph
+from tf2onnx.handler import tf_op
+from tf2onnx.tf_loader import clear_functions, set_function
+from tf2onnx.tfonnx import graphs_from_tf, tensorflow_onnx_mapping
 
 from fc_runtime.card import LEVELS
 from fc_trainer.export.operators import bind_branches, collect_blocks, handlers
@@ -64,21 +66,30 @@ def to_onnx(
     """A function of the columns of this panel, as a simplified graph."""
     with fused.set(True), wide.set(panel.series > 2 * COLUMNS), tf.device("/CPU:0"):
         traced = tf.function(function, autograph=False).get_concrete_function(*signature).graph
-    logging.getLogger("tf2onnx").setLevel(logging.ERROR)
-    inputs, outputs = ([tensor.name for tensor in tensors] for tensors in (traced.inputs, traced.outputs))
     names = [*(spec.name for spec in signature), *results]
-    # tf2onnx's own optimiser copies the graph for each pass, which takes ten times as long as the conversion.
-    graph = process_tf_graph(
-        traced,
-        opset=OPSET,
-        input_names=inputs,
-        output_names=outputs,
-        tensors_to_rename=dict(zip(inputs + outputs, names, strict=True)),
-        custom_op_handlers=handlers(panel.width if panel.any_labels else panel.series),
-    ).make_graph("")
+    graph = _translated(traced, names, panel.width if panel.any_labels else panel.series)
     bind_branches(graph, itertools.count())
     collect_blocks(graph)
     return simplify(_wrap(graph))
+
+
+def _translated(traced: tf.Graph, names: list[str], series: int) -> onnx.GraphProto:
+    """tf2onnx's translation of each op. Its rewriters and its optimiser add nothing, and take most of its time."""
+    logging.getLogger("tf2onnx").setLevel(logging.ERROR)
+    inputs, outputs = ([tensor.name for tensor in tensors] for tensors in (traced.inputs, traced.outputs))
+    clear_functions()
+    main, bodies = graphs_from_tf(traced, inputs, outputs)
+    main.rename_tensors(dict(zip(inputs + outputs, names, strict=True)))
+    translations = tf_op.create_mapping(OPSET, None) | handlers(series)
+    for graph in (*bodies, main):
+        graph.set_config(opset=OPSET)
+        graph.delete_unused_nodes(graph.outputs)
+        graph.topological_sort(graph.get_nodes())
+        _, unknown, errors = tensorflow_onnx_mapping(graph, translations)
+        if unknown or errors:
+            raise errors[0] if errors else NotImplementedError(f"No ONNX form for {sorted(unknown)}.")
+        set_function(graph.graph_name, graph)
+    return main.make_graph("")
 
 
 def _shapes(panel: Panel) -> dict[str, list[str | int]]:

@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper
 from tf2onnx.tf_loader import find_function
+from tf2onnx.utils import make_name
 
 from fc_trainer.export.graphs import all_graphs, replace_nodes, subgraphs
 from fc_trainer.pipeline.blocks import HAND_OVER, JOIN
@@ -31,18 +32,19 @@ BROADCASTING = {
     "Minimum": "Min",
     "LessEqual": "LessOrEqual",
 }
+TO_THE_END = 2**62
 NARROW, FEWEST_COPIES, FEWEST_CALLS = 8, 24, 150
 
 
-def handlers(series: int) -> dict[str, tuple[Handler, list[str]]]:
-    """tf2onnx's `custom_op_handlers` for a model of so many series."""
-    chosen: dict[str, tuple[Handler, list[str]]] = {"PyFuncStateless": (_described, []), "GatherV2": (_gather, [])}
-    chosen["StatelessIf"] = (_branches, [])
-    chosen |= {name: (_renamed, [to]) for name, to in RENAMED.items()}
-    return chosen | {name: (_spread, [to]) for name, to in BROADCASTING.items() if series <= NARROW}
+def handlers(series: int) -> dict[str, tuple[Handler, dict[str, str]]]:
+    """For a model of so many series, in the form of tf2onnx's own. It renames a node to its `onnx_op` first."""
+    chosen: dict[str, tuple[Handler, dict[str, str]]] = {"PyFuncStateless": (_described, {}), "GatherV2": (_gather, {})}
+    chosen |= {"StatelessIf": (_branches, {}), "StridedSlice": (_slice, {})}
+    chosen |= {name: (_renamed, {"onnx_op": to}) for name, to in RENAMED.items()}
+    return chosen | {name: (_spread, {"onnx_op": to}) for name, to in BROADCASTING.items() if series <= NARROW}
 
 
-def _described(_graph: Any, node: Any, *_: Any) -> None:
+def _described(_graph: Any, node: Any, **_: Any) -> None:
     """The node that a marker's token describes, such as the fused GRU, which is several times quicker than a Loop."""
     attributes = json.loads(node.get_attr_value("token"))
     node.type = attributes.pop("type")
@@ -51,7 +53,7 @@ def _described(_graph: Any, node: Any, *_: Any) -> None:
         node.set_attr(name, value)
 
 
-def _branches(_graph: Any, node: Any, *_: Any) -> None:
+def _branches(_graph: Any, node: Any, **_: Any) -> None:
     """tf2onnx takes quadratic time to wire a branch in. So it keeps its own inputs here, until `bind_branches`."""
     bodies = {name: find_function(node.get_attr_str(name)).make_graph("") for name in ("then_branch", "else_branch")}
     node.type = "If"
@@ -108,12 +110,11 @@ def collect_blocks(graph: onnx.GraphProto) -> None:
             replace_nodes(each, [*empties, *each.node])
 
 
-def _renamed(_graph: Any, node: Any, *_: Any) -> None:
-    """tf2onnx has given it the name that is the handler's argument."""
+def _renamed(_graph: Any, node: Any, **_: Any) -> None:
     node.attr.clear()
 
 
-def _gather(graph: Any, node: Any, *_: Any) -> None:
+def _gather(graph: Any, node: Any, **_: Any) -> None:
     """Gather makes a call to copy each slice. For single numbers GatherElements is five times as quick."""
     assert not node.get_attr_value("batch_dims")
     axis = node.inputs[2].get_tensor_value()
@@ -123,7 +124,55 @@ def _gather(graph: Any, node: Any, *_: Any) -> None:
     node.set_attr("axis", axis)
 
 
-def _spread(graph: Any, node: Any, *_: Any) -> None:
+def _slice(graph: Any, node: Any, **_: Any) -> None:
+    """A Slice of the axes that are cut, then a Squeeze and an Unsqueeze, each only if it has work to do."""
+    masks = {
+        name: node.get_attr_value(f"{name}_mask", 0) for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
+    }
+    begins, ends, strides = (_entries(each) for each in node.inputs[1:])
+    flags = [{name for name, mask in masks.items() if mask >> place & 1} for place in range(len(strides))]
+    cuts, dropped, added, axis = [], [], [], 0
+    for flag, begin, end, stride in zip(flags, begins, ends, strides, strict=True):
+        if "new_axis" in flag:
+            added.append(axis - len(dropped) + len(added))
+        elif "ellipsis" in flag:
+            axis += graph.get_rank(node.input[0]) - sum(not {"new_axis", "ellipsis"} & each for each in flags)
+        else:
+            first, beyond = (0, TO_THE_END) if stride > 0 else (-1, -TO_THE_END)
+            if "shrink_axis" in flag:
+                dropped.append(axis)
+                cuts.append((begin, TO_THE_END if begin == -1 else end, axis, 1))
+            elif stride != 1 or not {"begin", "end"} <= flag:
+                cuts.append((first if "begin" in flag else begin, beyond if "end" in flag else end, axis, stride))
+            axis += 1
+
+    def made(kind: str, *inputs: str, **attributes: int) -> str:
+        return graph.make_node(kind, inputs, attr=attributes, infer_shape_dtype=False).output[0]
+
+    def vector(entries: Sequence[int | str]) -> str:
+        if all(isinstance(each, int) for each in entries):
+            return graph.make_const(make_name("entries"), np.array(entries, np.int64)).output[0]
+        parts = [vector([each]) if isinstance(each, int) else made("Unsqueeze", each, vector([0])) for each in entries]
+        return made("Concat", *parts, axis=0)
+
+    result = made("Slice", node.input[0], *map(vector, zip(*cuts, strict=True))) if cuts else node.input[0]
+    for kind, axes in (("Squeeze", dropped), ("Unsqueeze", added)):
+        result = made(kind, result, vector(axes)) if axes else result
+    node.type = "Identity"
+    node.attr.clear()
+    graph.replace_inputs(node, [result])
+
+
+def _entries(node: Any) -> list[Any]:
+    """Of a constant, its numbers. Of a stack of scalars, each one's number, or else its name."""
+    if node.is_const():
+        return node.get_tensor_value()
+    scalars = [each.inputs[0] for each in node.inputs]  # tf2onnx has made it a Concat of Unsqueezes.
+    names = [each.input[0] for each in node.inputs]
+    return [each.get_tensor_value() if each.is_const() else name for each, name in zip(scalars, names, strict=True)]
+
+
+def _spread(graph: Any, node: Any, **_: Any) -> None:
     """ONNX Runtime broadcasts a row with one call for each row it meets. A short row is quicker copied out first."""
     node.attr.clear()
     *leading, rows, columns = _shape(graph, node.output[0])

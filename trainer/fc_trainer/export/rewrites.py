@@ -9,7 +9,6 @@ from onnx.numpy_helper import from_array, to_array
 
 from fc_trainer.export.graphs import all_graphs, reads, replace_nodes, subgraphs
 
-TO_THE_END = 10**9
 INVERSES = {"Squeeze": "Unsqueeze", "Unsqueeze": "Squeeze"}
 MOST_COPIES = 4  # Of a node that several branches need.
 
@@ -47,10 +46,6 @@ def skip_detours(graph: onnx.GraphProto, outer: dict[str, onnx.NodeProto | Tenso
         kind, before = node.op_type, maker(node.input[0])
         if kind == "Concat" and len(node.input) == 1:
             return node.input[0]
-        if kind == "Slice":  # Each new axis in an index comes with a slice that takes everything.
-            starts, ends, *rest = map(constant, node.input[1:])
-            whole = starts is not None and ends is not None and not starts.any() and (ends >= TO_THE_END).all()
-            return node.input[0] if whole and all(np.all(steps == 1) for steps in rest[1:]) else None
         if kind == before.op_type == "Transpose" and node.attribute and before.attribute:
             order = np.array(before.attribute[0].ints)[node.attribute[0].ints]
             return before.input[0] if (np.diff(order) > 0).all() else None

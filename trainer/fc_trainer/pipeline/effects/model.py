@@ -90,7 +90,7 @@ class Applied:
         return tf.cond(self._wanted, with_effects, without)
 
     def values(self) -> Values:
-        return Values(self._calendar(), self.effects.regression.basis.of_covariates(self.known.covariates))
+        return self.effects.regression.basis.of(*self._times(), self.known.covariates)
 
     def over_all_rows(self, raw: tf.Tensor) -> tuple[Stretch, Stretch]:
         """Of the rows `raw`, and of the steps after them.
@@ -143,16 +143,18 @@ class Applied:
         scale = self.scale.for_last_axis()
         return tf.maximum(scale.inverse(scale.forward(scale.size) + effect) / scale.size, np.float64(LEAST_EXPOSURE))
 
-    def _calendar(self) -> tf.Tensor | None:
-        seconds = self._for_every_window(self.known.seconds)
-        return self.effects.regression.basis.of_calendar(seconds, tf.cast(self.timed, tf.float32))
+    def _times(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """As `Basis.of` takes them."""
+        return self._for_every_window(self.known.seconds), tf.cast(self.timed, tf.float32)
 
     def _by_label(self) -> list[tf.Tensor]:
         """What `Regression.apply` gives, for a few labels of every window at a time."""
-        regression, selection, calendar = self.effects.regression, self.selection, self._calendar()
-        tables, covariates = regression.tables(selection), self.known.covariates
+        regression, selection, covariates = self.effects.regression, self.selection, self.known.covariates
+        if tf.executing_eagerly():
+            return regression.over(*self._times(), covariates, selection)
         if selection.panel.labels == 1 or covariates is None:
-            return regression.apply(Values(calendar, regression.basis.of_covariates(covariates)), *tables)
+            return regression.apply(self.values(), *regression.tables(selection))
+        calendar, tables = regression.basis.of_calendar(*self._times()), regression.tables(selection)
         width, length = selection.panel.width, self.known.rows + self.known.horizon
 
         def of_labels(own: tf.Tensor, *tables: tf.Tensor) -> list[tf.Tensor]:

@@ -32,19 +32,18 @@ class Regression:
 
     def over(
         self, seconds: tf.Tensor, timed: tf.Tensor, covariates: tf.Tensor | None, selection: Selection
-    ) -> tuple[tf.Tensor, tf.Tensor | None]:
-        """As `of`, from what `Basis.of` takes. Outside a graph, where all labels come at once, in stretches of rows."""
-        if not tf.executing_eagerly():
-            return self.of(self.basis.of(seconds, timed, covariates), selection)
+    ) -> list[tf.Tensor]:
+        """As `apply`, from what `Basis.of` takes, in stretches of rows. For eager calls, with many labels."""
+        tables = self.tables(selection)
         behind, ahead = max(term.ages[1] for term in self.basis.terms), -min(term.ages[0] for term in self.basis.terms)
         length, stretches = max(CELLS_AT_ONCE // len(selection.label), behind), []
         for start in range(0, seconds.shape[1], length):
             read = slice(max(start - behind, 0), start + length + max(ahead, 0))
             values = self.basis.of(seconds[:, read], timed, None if covariates is None else covariates[..., read])
             own = slice(start - read.start, start - read.start + length)
-            stretches.append(self.of(Values(*(each if each is None else each[..., own] for each in values)), selection))
-        effects, closed = zip(*stretches, strict=True)
-        return tf.concat(effects, 0), None if closed[0] is None else tf.concat(closed, 0)
+            values = Values(*(each if each is None else each[..., own] for each in values))
+            stretches.append(self.apply(values, *tables))
+        return [tf.concat(parts, 1) for parts in zip(*stretches, strict=True)]
 
     def of(self, values: Values, selection: Selection) -> tuple[tf.Tensor, tf.Tensor | None]:
         """The effect `[rows, columns]`, and whether each row is closed, if any can be."""
