@@ -45,7 +45,7 @@ def test_a_counter_may_fall_once_its_window_shows_that_if_only_across_a_gap():
     ("values", "floor", "ceiling"),
     [
         ((85 + 15 * WAVE + 3 * NOISE).clip(max=100), 0, 100),
-        ((60 + HOUR / 22).clip(max=100), 0, 100),
+        ((60 + HOUR / 22 + NOISE).clip(max=100), 0, 100),
         ((WAVE > 0.5) * 1.0, 0, 1),
         ((12 + 10 * NOISE).clip(4, 20).round(1), 4, 20),
         ((5 * NOISE).clip(-3.3), -3.3, None),

@@ -81,7 +81,7 @@ def less_effects(problem: Problem, effects: Effects, first: int = 0) -> np.ndarr
     early, stop = max(first - OVERLAP, 0), len(problem.values) + 1
     seconds, covariates = problem.seconds(np.array([early]), stop - early), problem.covariate_rows(early, stop)
     results = effects.regression.over(tf.constant(seconds), 1.0, tf.constant(covariates), Selection(problem.panel, 1))
-    effect, closed = (None if each is None else each.numpy()[first - early : -1] for each in results)
+    effect, *closed = (each.numpy().T[first - early : -1] for each in results)
     rest = Power(effects.power, effects.size).forward(problem.values[first:, problem.modelled]).numpy()
     rest -= effect * effects.gain
-    return rest if closed is None else np.where(closed, np.nan, rest)
+    return np.where(closed[0], np.nan, rest) if closed else rest

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 import onnx
 from onnx import TensorProto
+from onnx.helper import make_node
 from onnx.numpy_helper import from_array, to_array
 
 from fc_trainer.export.graphs import all_graphs, reads, replace_nodes, subgraphs
@@ -16,7 +17,6 @@ MOST_COPIES = 4  # Of a node that several branches need.
 def widen_integers(graph: onnx.GraphProto) -> None:
     """TensorFlow counts in int32 and ONNX in int64. With int64 throughout, the casts between them fall away."""
     for each in all_graphs(graph):
-        each.ClearField("value_info")
         attributes = [attribute for node in each.node for attribute in node.attribute]
         for tensor in (*each.initializer, *(attribute.t for attribute in attributes if attribute.HasField("t"))):
             if tensor.data_type == TensorProto.INT32:
@@ -27,6 +27,22 @@ def widen_integers(graph: onnx.GraphProto) -> None:
         for value in (*each.input, *each.output):
             if value.type.tensor_type.elem_type == TensorProto.INT32:
                 value.type.tensor_type.elem_type = TensorProto.INT64
+
+
+def stop_carrying_constants(graph: onnx.GraphProto) -> None:
+    """tf2onnx passes all that a loop reads through each turn, and out again as a copy. The body can read it itself."""
+    graphs = all_graphs(graph)
+    used = {*reads(graph), *(value.name for each in graphs for value in each.output)}
+    for loop in (node for each in graphs for node in each.node if node.op_type == "Loop"):
+        (body,) = subgraphs(loop)
+        repeats = {node.output[0]: node.input[0] for node in body.node if node.op_type == "Identity"}
+        for place in reversed(range(len(loop.input) - 2)):
+            formal, result = body.input[place + 2].name, body.output[place + 1].name
+            while result in repeats:
+                result = repeats[result]
+            if result == formal and loop.output[place] not in used:
+                body.node.insert(0, make_node("Identity", [loop.input[place + 2]], [formal]))
+                del loop.input[place + 2], loop.output[place], body.input[place + 2], body.output[place + 1]
 
 
 def skip_detours(graph: onnx.GraphProto, outer: dict[str, onnx.NodeProto | TensorProto] | None = None) -> None:

@@ -3,7 +3,7 @@
 import itertools
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 import onnx
@@ -12,7 +12,7 @@ from fc_runtime.files import write_atomically
 from fc_runtime.session import import_onnxruntime
 from fc_trainer.export.compact import compact
 from fc_trainer.export.graphs import all_graphs, needs, subgraphs
-from fc_trainer.export.rewrites import move_into_branches, skip_detours, widen_integers
+from fc_trainer.export.rewrites import move_into_branches, skip_detours, stop_carrying_constants, widen_integers
 
 LARGE_CONSTANT = 256  # Bytes.
 
@@ -20,7 +20,10 @@ LARGE_CONSTANT = 256  # Bytes.
 def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
     """Fold constants and merge repeats with ONNX Runtime's basic passes, which keep to standard operators."""
     onnxruntime = import_onnxruntime()
+    public = {value.name for value in (*model.graph.input, *model.graph.output)}
+    _rename(model.graph, {}, itertools.count(), public)
     widen_integers(model.graph)
+    stop_carrying_constants(model.graph)
     with tempfile.TemporaryDirectory() as folder:
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
@@ -35,12 +38,14 @@ def simplify(model: onnx.ModelProto) -> onnx.ModelProto:
             except Exception:
                 write_atomically(Path(folder, "export.onnx"), data)  # On a full disk this says so, in one line.
                 raise
+            _rename(model.graph, {}, itertools.count(), public)
     _share_weights(model.graph)
     _put_in_order(model.graph)
     move_into_branches(model.graph)
     compact(model.graph)
-    public = [value.name for value in (*model.graph.input, *model.graph.output)]
-    _shorten_names(model.graph, {name: name for name in ("", *public)}, itertools.count())
+    _rename(model.graph, {}, itertools.count(), public)
+    for node in (node for graph in all_graphs(model.graph) for node in graph.node):
+        node.ClearField("name")
     return model
 
 
@@ -83,23 +88,24 @@ def _put_in_order(graph: onnx.GraphProto) -> None:
     graph.CopyFrom(onnx.helper.make_graph(ordered, graph.name, graph.input, graph.output, weights))
 
 
-def _shorten_names(graph: onnx.GraphProto, names: dict[str, str], numbers: Iterator[int]) -> None:
-    """TensorFlow's names would fill a tenth of the file, and differ from one run to the next."""
+def _rename(graph: onnx.GraphProto, outer: dict[str, str], numbers: Iterator[int], kept: Container[str] = ()) -> None:
+    """Give each value a short name that no other has, at any depth.
 
-    def short(name: str) -> str:
-        if name not in names:
-            names[name] = f"t{next(numbers)}"
-        return names[name]
-
+    TensorFlow's would fill a tenth of the file, and differ from one run to the next. ONNX Runtime may give a value in
+    a branch the name of one outside it, which would then be hidden from a node that is moved there.
+    """
+    own = [value.name for value in (*graph.input, *graph.initializer)]
+    own += [name for node in graph.node for name in node.output]
+    names = outer | {name: name if name in kept else f"t{next(numbers)}" for name in own} | {"": ""}
     graph.name, graph.doc_string = f"g{next(numbers)}", ""
     graph.ClearField("value_info")
     for node in graph.node:
-        node.ClearField("name")
-        node.input[:], node.output[:] = list(map(short, node.input)), list(map(short, node.output))
+        node.name = f"n{next(numbers)}"  # ONNX Runtime makes the names of its new values from these.
+        node.input[:], node.output[:] = [names[name] for name in node.input], [names[name] for name in node.output]
         for subgraph in subgraphs(node):
-            _shorten_names(subgraph, names, numbers)
+            _rename(subgraph, names, numbers)
     for value in (*graph.input, *graph.initializer, *graph.output):
-        value.name = short(value.name)
+        value.name = names[value.name]
     for value in (*graph.input, *graph.output):
         for dimension in value.type.tensor_type.shape.dim:
             if dimension.dim_param:

@@ -16,7 +16,7 @@ MISSING_BEYOND = (
     8  # Readings that would lie beyond an extreme, were it not a limit. Chance hides so many once in 3,000.
 )
 FEWEST_VISITS = 3  # One long stay at an extreme may be a pause in a climb.
-LATEST_FIRST_VISIT = 2 / 3  # Of the readings. An extreme that was first met later is a trend's.
+SHORTEST_SPAN = 1 / 3  # Of the readings, from the first visit to the last. A trend passes through in less.
 PERCENT = 100.0
 FEWEST_RISES, MOST_RESETS = 10, 0.02  # Of a counter in training. The resets are a share of the rises.
 
@@ -84,7 +84,7 @@ def _ceiling(values: np.ndarray) -> np.ndarray:
         readings = values[:, series][np.isfinite(values[:, series])]
         at_top = readings == top[series]
         visits = np.flatnonzero(np.diff(at_top, prepend=False) & at_top)
-        if len(visits) >= FEWEST_VISITS and visits[0] < LATEST_FIRST_VISIT * len(readings):
+        if len(visits) >= FEWEST_VISITS and np.ptp(visits) > SHORTEST_SPAN * len(readings):
             # A tail that went on thinning as it does from the next value down would have this many on the next one up.
             beyond = at_top.sum() ** 2 / np.sum(readings == readings[~at_top].max())
             ceiling[series] = top[series] if beyond >= MISSING_BEYOND else np.inf

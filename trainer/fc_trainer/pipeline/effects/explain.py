@@ -31,10 +31,11 @@ def stages(applied: Applied, forecast: tf.Tensor, is_open: tf.Tensor) -> tf.Tens
 
     calendar, covariates = applied.values()
     values = Values(staged(calendar, slice(basis.dated)), staged(covariates, slice(basis.dated, None)))
-    effect, closed = applied.effects.regression.of(values, applied.selection)
+    regression = applied.effects.regression
+    effect, *closed = map(tf.transpose, regression.apply(values, *regression.tables(applied.selection)))
     shape = [len(names) + 1, horizon, -1]
     effect = tf.reshape(tf.cast(effect, tf.float64) * applied.gain, shape)
     result = applied.scale.inverse(applied.scale.forward(forecast) + (effect - effect[-1:]))
     # Exactly the forecast wherever nothing is left to switch on, so that an effect that is absent is exactly zero.
     result = tf.where(tf.equal(effect, effect[-1:]), forecast, result)
-    return result if closed is None else tf.where(tf.reshape(closed, shape), result * is_open, result)
+    return tf.where(tf.reshape(closed[0], shape), result * is_open, result) if closed else result

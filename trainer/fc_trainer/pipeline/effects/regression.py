@@ -45,11 +45,6 @@ class Regression:
             stretches.append(self.apply(values, *tables))
         return [tf.concat(parts, 1) for parts in zip(*stretches, strict=True)]
 
-    def of(self, values: Values, selection: Selection) -> tuple[tf.Tensor, tf.Tensor | None]:
-        """The effect `[rows, columns]`, and whether each row is closed, if any can be."""
-        effect, *closed = map(tf.transpose, self.apply(values, *self.tables(selection)))
-        return effect, closed[0] if closed else None
-
     def tables(self, selection: Selection) -> list[tf.Tensor]:
         """`[columns, any]`: the weights, and the closing terms if there are any."""
         series, closing = selection.panel.series, self.closing[:, self.closing.any(0)].astype(np.uint8)
