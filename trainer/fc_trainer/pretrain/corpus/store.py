@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-LEVELS = 4095  # Distinct values kept for each series: twelve bits, with code 0 for a gap.
+LEVELS = 65535  # Distinct values kept for each series: sixteen bits, with code 0 for a gap.
 
 
 class RealSet(NamedTuple):
@@ -19,7 +19,7 @@ class RealSet(NamedTuple):
     seasons: tuple[int, ...]
     related: bool  # The columns are simultaneous, so they may be shown together.
     held_out: bool  # Part of the development set, and never trained on.
-    weight: float  # 1 is usual; less for a set that is one of many from a source.
+    weight: float  # 1 for a source's only set; less for one of several.
 
 
 def quantise(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -72,7 +72,9 @@ def load(path: str | Path) -> list[RealSet]:
         for place, card in enumerate(json.loads(file["cards"].tobytes())):
             counts = file[f"counts{place}"]
             codes = from_byte_planes(file[f"codes{place}"]).reshape(len(counts), -1).T
-            levels = np.concatenate([np.float32([np.nan]), from_byte_planes(file[f"levels{place}"]).view(np.float32)])
+            levels = np.concatenate(
+                [np.full(1, np.nan, np.float32), from_byte_planes(file[f"levels{place}"]).view(np.float32)]
+            )
             values = levels[np.where(codes > 0, codes + np.cumsum(counts) - counts, 0)]
             sets.append(RealSet(**card | {"values": np.ascontiguousarray(values), "seasons": tuple(card["seasons"])}))
     return sets
