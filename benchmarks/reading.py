@@ -10,7 +10,7 @@ import resource
 import tempfile
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import cycle
 from pathlib import Path
 
@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from fc_runtime.tables import read_table
+from harness import parser_for, show
 
 # The separator, and how a number is written.
 SPELLINGS: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -27,7 +28,7 @@ SPELLINGS: dict[str, tuple[str, Callable[[float], str]]] = {
     'Thousands commas, `"1,234.50"`': (",", '"{:,.2f}"'.format),
     "Thousands points, `1.234,50`": (";", lambda value: f"{value:_.2f}".replace(".", ",").replace("_", ".")),
 }
-SHAPES = ((1000, 1000), (10, 1_000_000))
+SHAPES = ({"series": 1000, "rows": 1000, "readings": 3}, {"series": 10, "rows": 1_000_000, "readings": 1})
 GROWTH = {
     "rows": {"series": 10, "rows": 100_000},
     "series": {"series": 1000, "rows": 300},
@@ -53,11 +54,24 @@ def read(path: Path) -> tuple[float, int]:
     return time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
 
 
-def cost(path: Path, **table: int | str) -> np.ndarray:
-    """The seconds and the memory for such a table: the least of three readings, or of one if the file is large."""
+def cost(path: Path, readings: int, **table: int | str) -> np.ndarray:
+    """The least seconds and the least memory in so many readings of such a table."""
     write(path, **table)
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-        return np.min(pool.map(read, [path] * (3 if path.stat().st_size < 2e7 else 1), chunksize=1), axis=0)
+        return np.min(pool.map(read, [path] * readings, chunksize=1), axis=0)
+
+
+def spelling_rows(path: Path) -> Iterator[list[str]]:
+    seconds = {name: [cost(path, **shape, spelling=name)[0] for shape in SHAPES] for name in SPELLINGS}
+    for name, row in seconds.items():
+        pairs = zip(row, seconds["Plain"], strict=True)
+        yield [name, *(f"{own:.2f} s, {own / plain:.1f} times" for own, plain in pairs)]
+
+
+def growth_rows(path: Path) -> Iterator[list[str]]:
+    for name, table in GROWTH.items():
+        ratios = cost(path, 3, **table | {name: 10 * table[name]}) / cost(path, 3, **table)
+        yield [name, f"{table[name]:,}", *(f"{ratio:.1f} times" for ratio in ratios)]
 
 
 def frame_milliseconds(series: int, rows: int) -> float:
@@ -67,26 +81,13 @@ def frame_milliseconds(series: int, rows: int) -> float:
 
 
 def main() -> None:
-    frames = [frame_milliseconds(3, 96), frame_milliseconds(1000, 500)]
+    parser_for(__doc__).parse_args()
+    small, wide = frame_milliseconds(3, 96), frame_milliseconds(1000, 500)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
-        print("| Numbers |", *(f"{series:,} series of {rows:,} rows |" for series, rows in SHAPES))
-        print("|---|---|---|")
-        for name in SPELLINGS:
-            seconds = np.array([cost(path, series=series, rows=rows, spelling=name)[0] for series, rows in SHAPES])
-            if name == "Plain":
-                plain = seconds
-            print(
-                f"| {name} |",
-                *(f"{own:.2f} s ({own / base:.1f} times) |" for own, base in zip(seconds, plain, strict=True)),
-            )
-        print("\n| Ten times the | From | Time | Memory |\n|---|---|---|---|")
-        for name, small in GROWTH.items():
-            slower, larger = cost(path, **small | {name: 10 * small[name]}) / cost(path, **small)
-            print(f"| {name} | {small[name]:,} | {slower:.1f} times | {larger:.1f} times |", flush=True)
-    print(
-        "\nA DataFrame of 3 series of 96 rows is read in {:.1f} ms, and of 1,000 of 500 in {:.0f} ms.".format(*frames)
-    )
+        show(["Numbers", *map("{series:,} series of {rows:,} rows".format_map, SHAPES)], spelling_rows(path))
+        show(["Ten times the", "From", "Time", "Memory"], growth_rows(path))
+    print(f"A DataFrame of 3 series of 96 rows is read in {small:.1f} ms, and one of 1,000 of 500 in {wide:.0f} ms.")
 
 
 if __name__ == "__main__":

@@ -45,11 +45,11 @@ def clocks() -> Iterator[dict[str, Any]]:
         local = list(days + pd.to_timedelta(rng.integers(-60, reach), "min"))
         points = []
         for time in local + [each.tz_localize("UTC").tz_convert("-03:00") for each in local[::3]]:
-            slot = calendar.slot(time)
-            point = {"time": time.isoformat(), "slot": slot, "open": calendar.is_open(time)}
-            point |= {"start": calendar.time_at(slot).isoformat()}
+            (slot, is_open), moved = calendar.place(calendar.tick(time)), calendar.aligned(time)
+            point = {"time": time.isoformat(), "slot": slot, "open": is_open}
+            point |= {"start": calendar.times_at(np.array([slot]))[0].isoformat()}
             point |= {"seconds": np.asarray(calendar.wall_seconds(slot + np.arange(3))).tolist()}
-            points.append(point | {"aligned": (moved := calendar.aligned(time)).time_at(moved.slot(time)).isoformat()})
+            points.append(point | {"aligned": moved.times_at(np.array([moved.slot(time)]))[0].isoformat()})
         yield {"calendar": calendar.to_dict(), "points": points}
 
 

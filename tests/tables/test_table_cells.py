@@ -66,6 +66,7 @@ SAVINGS = {
     "title": "Sales, by region\n\n" + CLEAN,
     "export details": "Exported,2024-02-01\nRows,3\nLatitude,52.5\n" + CLEAN,
     "details with their own header, over dates that are numbers": "lat,lon,height,zone,model\n52.5,13.4,38,GMT,best\n\n" + CLEAN.replace("-", ""),
+    "title right above an unnamed index": "Sales\n,date,north,south\n" + "".join(f"{row},{line}\n" for row, line in enumerate(BODY.split())),
     "comments": "# made by a logger\n# " + CLEAN,
     "units": HEADER + ",kg,m3\n" + BODY,
     "units under every name": HEADER + "day,tonnes,litres\n" + BODY,
@@ -119,6 +120,7 @@ def test_each_saving_reads_as_the_clean_file(read, name):
         (["12,5 €", "3 €"], [12.5, 3]),
         (["1.5K", "2M", "3"], [1500, 2e6, 3]),
         (["12 kWh", "13.5 kWh"], [12, 13.5]),
+        (["12 m3", "13.5 m3"], [12, 13.5]),
         (["1,5E+3", "2e-3"], [1500, 0.002]),
         (["\uff11\uff12", "3.5*", "4 (p)"], [12, 3.5, 4]),
         (["900 W", "1.2 kW", "800 W"], [900, 1200, 800]),
@@ -236,6 +238,7 @@ def test_columns_with_the_names_of_bookkeeping_are_kept_when_they_vary(read):
 
 
 def test_na_values_take_numbers_and_words(read):
+    assert_array_equal(read(column(["1.234,5", "9.999"]), na_values="9.999").values[:, 0], [1234.5, nan])
     assert_array_equal(read(column(["0.0", "E1", "3"]), na_values=("0", "e1")).values[:, 0], [nan, nan, 3])
 
 
@@ -275,6 +278,11 @@ def test_shapes(read, text, names, values):
     table = read(text)
     assert table.names == names
     assert_array_equal(table.values, values)
+
+
+def test_a_span_of_dates_above_an_undated_table_is_no_header(read):
+    table = read("From,01.01.2024,To,09.01.2024\na,b\n" + "1.5,2\n" * 9)
+    assert (table.names, len(table.values)) == (("a", "b"), 9)
 
 
 def test_years_down_and_months_across_are_one_series(read):

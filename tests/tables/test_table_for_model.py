@@ -176,9 +176,9 @@ def test_stream_cells_map_to_slots_and_back():
     calendar = read_table(frame("B")).calendar
     friday = calendar.slot(parse_time("5 Jan 2024", calendar))
     assert calendar.slot(parse_time("2024-01-08T00:00:01", calendar)) == friday + 1
-    assert format_times([calendar.time_at(friday + 1)], calendar) == ["2024-01-08"]
-    assert not calendar.is_open(parse_time(20240106, calendar))
-    assert Calendar().time_at(Calendar().slot(parse_time("7", Calendar())) + 1) == 8
+    assert calendar.label(friday + 1) == "2024-01-08"
+    assert calendar.place(calendar.tick(parse_time(20240106, calendar))) == (friday, False)
+    assert Calendar().label(Calendar().slot(parse_time("7", Calendar())) + 1) == "8"
     for cell in ("soon", "01/02/2024", None):
         with pytest.raises(InputError):
             parse_time(cell, calendar)

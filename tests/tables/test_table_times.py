@@ -216,6 +216,11 @@ def test_forecast_times_continue_the_calendar(freq, description, seasons):
     assert Calendar.from_dict(json.loads(json.dumps(table.calendar.to_dict()))) == table.calendar
 
 
+def test_quarters_among_months_are_set_aside_where_the_year_is_written_once(read):
+    table = read("2023;Nov|;Dec|;Q4|2024;Jan", "year;month")
+    assert_array_equal(table.values[:, 0], [0.5, 1.5, 3.5])
+
+
 def test_fixed_day_of_the_month_survives_february(read):
     assert following(read("2023-11-30|2023-12-30|2024-01-30"), 2) == "2024-02-29 2024-03-30"
 

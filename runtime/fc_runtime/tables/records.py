@@ -15,7 +15,7 @@ from fc_runtime.lazy import pd
 
 from .base.calendar import Calendar
 from .base.cells import NUMBER, TIME, cell_text, kind_of, named_columns, pick, stored_cell
-from .base.names import key, listing, tidy
+from .base.names import Places, key, listing, tidy
 from .base.numbers import ANSWERS, category, declared_missing, is_missing, proven_marks, read_number
 from .base.options import ReadOptions
 from .base.request import Request
@@ -68,13 +68,13 @@ class RowReader:
         self.options = self._request.options
         self.expected = "a time and " * schema.calendar.dated + listing(schema.fields)
         columns, declared = list(map(schema.column, schema.fields)), declared_missing(self.options.na_values)[1]
-        texts = {name: _places(texts) for name, texts in schema.categories.items()}
-        self._categories = {field: texts[name] for field, name in enumerate(columns) if name in texts}
+        texts = schema.categories
+        self._categories = {field: Places(texts[name]) for field, name in enumerate(columns) if name in texts}
         self._gaps = [
             {*declared, *(code for name, code in self.options.sentinels if name in names)}
             for names in zip(schema.fields, columns, strict=True)
         ]
-        self._fields, self._names = _places(schema.fields), _places(schema.names)
+        self._fields, self._names = Places(schema.fields), Places(schema.names)
         self._positions: dict[tuple[str, ...], Positions] = {}
 
     def is_header(self, names: Sequence[str]) -> bool:
@@ -82,8 +82,8 @@ class RowReader:
         schema, names = self.schema, [tidy(name[:LONGEST_CELL]) for name in names]
         given = [*schema.label_columns, *(self.options.id_col or "").split(",")]
         long = any(is_label_name(name) or name in filter(None, given) for name in names)
-        found = {_place(self._fields, name) for name in names} - {None}
-        if not (found or long or any(_place(self._names, name) is not None for name in names)):
+        found = {self._fields[name] for name in names} - {None}
+        if not (found or long or any(self._names[name] is not None for name in names)):
             return False
         timed = any(is_time_name(name) or name in schema.dialect.time.values() for name in names)
         if any(kind_of(name) == TIME for name in names) or (len(names) == 1 and (schema.calendar.dated or not found)):
@@ -91,9 +91,8 @@ class RowReader:
         if not timed and (schema.calendar.dated or not found) and any(kind_of(name) == NUMBER for name in names):
             return False
         optional = (*schema.static, schema.sole)
-        if found and (
-            absent := [name for i, name in enumerate(schema.fields) if i not in found and name not in optional]
-        ):
+        absent = [name for at, name in enumerate(schema.fields) if at not in found and name not in optional]
+        if found and absent:
             log.warning("The header has no column %s, so its readings count as gaps.", listing(absent))
         return True
 
@@ -127,9 +126,9 @@ class RowReader:
         """The label, the field and the cell of each value. A column goes by its field's name, or by its series'."""
         schema = self.schema
         for name, place in columns.items():
-            if schema.labels and (field := _place(self._fields, name or schema.sole or "")) is not None:
+            if schema.labels and (field := self._fields[name or schema.sole or ""]) is not None:
                 yield label or self._label, field, place
-            elif (position := _place(self._names, "/".join(filter(None, (label, name))))) is not None:
+            elif (position := self._names["/".join(filter(None, (label, name)))]) is not None:
                 own, field = divmod(position, len(schema.fields))
                 yield schema.labels[own] if schema.labels else "", field, place
 
@@ -145,9 +144,8 @@ class RowReader:
         time = {"date" if schema.calendar.dated else "step": place for place in rest}
         for part, place in time.items():
             trained = schema.dialect.time == {part: names[place]}
-            if not (
-                trained or (part == "date" and names[place] in USUAL_TIME_NAMES and _iso_time(_text(cells[place])))
-            ):
+            usual = part == "date" and names[place] in USUAL_TIME_NAMES and _iso_time(_text(cells[place]))
+            if not (trained or usual):
                 return None
         return self._kept(names, Positions(time, labels, columns, list(self._sources(columns, ""))))
 
@@ -207,7 +205,7 @@ class RowReader:
 
     def _value(self, cell: Any, field: int, separator: str | None) -> float:
         if field in self._categories:
-            return math.nan if (place := _place(self._categories[field], category(_text(cell)))) is None else place
+            return math.nan if (place := self._categories[field][category(_text(cell))]) is None else place
         if isinstance(cell, str):
             plain = self._has_points(separator) and PLAIN_NUMBER.fullmatch(cell)
             cell = float(cell) if plain else self._number(cell, self.schema.fields[field], separator)
@@ -226,14 +224,6 @@ class RowReader:
                 f"In {listing([field])}, {listing([text])} is not a number. If it is a gap, add it to --na-values."
             )
         return value
-
-
-def _places(names: Sequence[str]) -> dict[str, int]:
-    return {key(name): place for place, name in enumerate(names)} | {name: place for place, name in enumerate(names)}
-
-
-def _place(places: dict[str, int], name: str) -> int | None:
-    return places[name] if name in places else places.get(key(name))
 
 
 def parse_time(cell: object, calendar: Calendar, options: ReadOptions | None = None) -> Any:

@@ -8,7 +8,7 @@ from fc_runtime.card import Card
 from fc_runtime.errors import InputError
 
 from .base.calendar import Calendar
-from .base.names import key
+from .base.names import Places
 from .base.options import ReadOptions
 from .base.request import Dialect, Request
 
@@ -76,7 +76,7 @@ class Schema:
 
     def label(self, text: str) -> str:
         """A label as it was spelled at training, if it was seen there."""
-        return self._spellings.get(text) or self._spellings.get(key(text), text)
+        return text if (place := self._labels[text]) is None else self.labels[place]
 
     def holds_values(self, field: str) -> bool:
         return self.column(field) not in self.covariates + self.static
@@ -112,5 +112,5 @@ class Schema:
         return ending if ending in self.covariates + self.static else self.sole or ending
 
     @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return {key(label): label for label in reversed(self.labels)} | {label: label for label in self.labels}
+    def _labels(self) -> Places:
+        return Places(self.labels)

@@ -137,10 +137,6 @@ class Calendar:
         """The slot of a timestamp or a step number. A time outside opening hours has the last slot before it."""
         return self.place(self.tick(time))[0]
 
-    def time_at(self, slot: int) -> Any:
-        """The timestamp or step number of a slot."""
-        return self.times_at(np.array([slot]))[0] if self.dated else self.origin + slot * self.step
-
     def label(self, slot: Any) -> str:
         """A slot's time as text."""
         tick = self.tick_at(slot)
@@ -155,14 +151,10 @@ class Calendar:
             return str(time)
         return (time.date() if self.length >= DAY and not to_tick(time) % DAY else time).isoformat()
 
-    def is_open(self, time: Any) -> bool:
-        """Whether a time falls within the days and hours that have rows."""
-        return self.place(self.tick(time))[1]
-
     def aligned(self, time: Any) -> Calendar:
         """The same spacing, moved so that a row falls on `time`: Mondays for Sundays, or month ends for starts."""
         tick = self.tick(time)
-        miss = tick - int(self.ticks_at(self.locate(np.array([tick]))[0])[0])
+        miss = tick - self.tick_at(self.place(tick)[0])
         if not self.dated:
             return replace(self, origin=tick % self.step)
         if self.unit != "month":

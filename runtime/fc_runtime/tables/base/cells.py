@@ -19,11 +19,11 @@ from .spellings import is_time, read_clock
 from .vocabulary import TOTAL, plain
 
 KINDS = EMPTY, TEXT, NUMBER, TIME, CLOCK = range(5)
-ONES = str.maketrans("23456789", "1" * 8)
+SHAPE = str.maketrans("13456789", "2" * 8)  # Only a leading 0 matters to a number's shape, and m2 is a unit.
 
 
 def kind_of(cell: str) -> int:
-    if read_number(cell.translate(ONES)):  # Numbers come in few shapes, which are cached.
+    if read_number(cell.translate(SHAPE)):  # Numbers come in few shapes, which are cached.
         return NUMBER
     return EMPTY if is_missing(cell) else TIME if is_time(cell) else CLOCK if read_clock(cell.strip()[:40]) else TEXT
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from fc_runtime.errors import InputError
 
@@ -40,14 +41,25 @@ def distinct(names: Iterable[str]) -> list[str]:
     return result
 
 
+class Places(dict[str, Any]):
+    """Each name's position, found by any spelling, or None. An exact match wins over a loose one."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        places = range(len(names))[::-1]
+        super().__init__({key(names[at]): at for at in places} | {names[at]: at for at in places})
+
+    def __missing__(self, name: str) -> int | None:
+        return self.get(key(name))
+
+
 def lookup(wanted: Iterable[str], names: Sequence[str]) -> list[int | None]:
-    """The position in `names` of each wanted name, or None. An exact match wins over a loose one."""
-    wanted, exact = list(wanted), {name: position for position, name in reversed(list(enumerate(names)))}
+    """The position in `names` of each wanted name, or None. A name that is wanted exactly serves no other."""
+    wanted, exact = list(wanted), {name: at for at, name in reversed(list(enumerate(names)))}
     found = [exact.get(name if name in exact else tidy(name)) for name in wanted]
     if None not in found:
         return found
-    loose, taken = {key(names[at]): at for at in reversed(range(len(names)))}, {*found}
-    similar = (None if (at := loose.get(key(name))) in taken else at for name in wanted)
+    loose, taken = Places(names), {*found}
+    similar = (None if (at := loose[key(name)]) in taken else at for name in wanted)
     return [other if same is None else same for same, other in zip(found, similar, strict=True)]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
-from ..base.calendar import Calendar, format_times
+from ..base.calendar import Calendar
 from ..base.request import Request
 from ..base.spellings import HOUR
 from ..base.zones import find_zone, localize, offset_name, to_ticks, to_time, wall_clock
@@ -37,19 +37,20 @@ def find_sampling(times: Times, groups: np.ndarray | None, request: Request) -> 
         options.reject("freq", "timezone", "date_order", because="the data has no dates")
         return Sampling(_steps(times.ticks, model), times.ticks)
     wall, instants, zone = _clocks(times, groups, request)
-    own = _own_calendar(wall, instants, zone)
+    ticks = distinct_ticks(wall)
+    own = _own_calendar(ticks, instants if instants is not None and np.ptp(wall - instants) else None, zone)
     if own is None and times.grain in GRAIN_FREQS:
         own = named_calendar(GRAIN_FREQS[times.grain]).aligned(to_time(wall.max()))
     if target := _target(request):
         target = _on_wall_clock(target, wall, instants)
-        calendar, resampled = _reconcile(own, target, distinct_ticks(wall), request, labelled=times.grain != "d")
+        calendar, resampled = _reconcile(own, target, ticks, request, labelled=times.grain != "d")
     elif own:
         calendar, resampled = own, False
-        _refuse_changed_spacing(own, distinct_ticks(instants if own.absolute and instants is not None else wall))
+        _refuse_changed_spacing(own, distinct_ticks(instants) if own.absolute and instants is not None else ticks)
     elif model:
-        return Sampling(Calendar(), np.unique(wall, return_inverse=True)[1])
+        return Sampling(Calendar(), np.searchsorted(ticks, wall))
     else:
-        raise _no_calendar(wall)
+        raise _no_calendar(np.diff(ticks))
     if instants is not None and (calendar.absolute or (calendar.length <= HOUR and not calendar.open)):
         ahead = 0 if calendar.absolute else int((wall - instants)[wall.argmax()])
         calendar = replace(calendar, origin=(calendar.origin - ahead) % calendar.step, timezone=zone, absolute=True)
@@ -57,7 +58,7 @@ def find_sampling(times: Times, groups: np.ndarray | None, request: Request) -> 
     # An offset that changes tells nothing of the changes to come, so wall-clock times go without it.
     if times.offsets is not None and not (options.timezone or times.zone) and np.ptp(times.offsets):
         zone = None
-    finer = infer_calendar(distinct_ticks(wall)) if resampled else None
+    finer = infer_calendar(ticks) if resampled else None
     return Sampling(replace(calendar, timezone=zone), wall, resampled, finer)
 
 
@@ -118,7 +119,7 @@ def _refuse_changed_spacing(calendar: Calendar, ticks: np.ndarray) -> None:
     lengths = np.diff(starts, append=len(apart)) * (apart[starts] > 1)
     if len(lengths) and lengths.max() >= max(20, len(ticks) / 100):
         start = starts[lengths.argmax()]
-        first, last = format_times(calendar.times_at(slots[[start, start + lengths.max()]]), calendar)
+        first, last = map(calendar.label, slots[[start, start + lengths.max()]])
         raise InputError(
             f"The spacing changes: the data is {calendar.description}, but {apart[start]} times further apart from "
             f"{first} to {last}. {CHOOSE_SPACING}"
@@ -161,15 +162,11 @@ def _clocks(
     return times.ticks, to_ticks(localize(times.ticks, zone, earlier)), zone
 
 
-def _own_calendar(wall: np.ndarray, instants: np.ndarray | None, zone: str | None) -> Calendar | None:
-    """The calendar of the rows on the wall clock, unless they are even only in UTC."""
-    ticks = distinct_ticks(wall)
+def _own_calendar(ticks: np.ndarray, instants: np.ndarray | None, zone: str | None) -> Calendar | None:
+    """The calendar of the wall clock's `ticks`, unless the clocks change and the rows are even only in UTC."""
     local = infer_calendar(ticks)
-    if instants is None or not np.ptp(wall - instants):
-        return local
-    if local and (
-        local.open or local.unit == "month" or (local.step > HOUR and not ((ticks - local.origin) % local.step).any())
-    ):
+    exact = local and local.step > HOUR and not ((ticks - local.origin) % local.step).any()
+    if instants is None or (local and (local.open or local.unit == "month" or exact)):
         return local
     universal = infer_calendar(distinct_ticks(instants))
     if universal and not universal.open and universal.unit != "month":
@@ -187,8 +184,7 @@ def _on_wall_clock(calendar: Calendar, wall: np.ndarray, instants: np.ndarray | 
     return replace(calendar, timezone=None, absolute=False, origin=origin)
 
 
-def _no_calendar(wall: np.ndarray) -> InputError:
-    gaps = np.diff(distinct_ticks(wall))
+def _no_calendar(gaps: np.ndarray) -> InputError:
     if not len(gaps):
         return InputError("The data has only one time, so its frequency is unknown. Give more rows, or --freq.")
     low, high = (pd.Timedelta(microseconds=int(gap)) for gap in np.quantile(gaps, [0.1, 0.9], method="nearest"))

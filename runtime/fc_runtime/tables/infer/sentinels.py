@@ -1,6 +1,7 @@
 """Numbers that stand for "missing", such as -9999. They are gaps only where the file bears that out."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
@@ -27,10 +28,9 @@ def remove_sentinels(series: Observations, request: Request) -> None:
         for value in filter(is_customary, {np.fmin.reduce(column), np.fmax.reduce(column)})
         for group in np.unique(groups[column == value])[:50]
     ]
-    far = [(name, value) for name, value, is_far, _, _ in verdicts if is_far]
-    shared = {value for _, value, _, isolated, _ in verdicts if isolated and sum(value == each for _, each in far) > 1}
-    codes = shared | {value for _, value, _, _, proven in verdicts if proven}
-    found = {(name, value) for name, value in far if value in codes}
+    far_in = Counter(value for _, value, far, _, _ in verdicts if far)
+    codes = {value for _, value, _, isolated, proven in verdicts if proven or (isolated and far_in[value] > 1)}
+    found = {(name, value) for name, value, far, _, _ in verdicts if far and value in codes}
     for name, value in request.options.sentinels:
         if series.labels and name not in fields:  # Format 1 names a series, where format 2 names a field.
             name = next(iter(fields)) if name in series.labels.names else name.rpartition("/")[2]

@@ -10,7 +10,7 @@ from fc_runtime.errors import InputError
 from fc_runtime.lazy import pd
 
 from ..base.cells import Column, Sheet
-from ..base.names import counted, key, listing
+from ..base.names import Places, counted, key, listing
 from ..base.numbers import ANSWERS, Number, are_lists, category, declared_missing, is_missing, proven_marks, read_number
 from ..base.request import Request
 
@@ -36,10 +36,10 @@ def read_categories(column: Column, request: Request) -> np.ndarray:
         if len(listed) > MOST_CATEGORIES:
             raise InputError(f"{listing([column.name])} has {len(listed):,} texts; the limit is {MOST_CATEGORIES:,}.")
     request.found.categories[column.name] = listed
-    places = {key(text): place for place, text in enumerate(listed)}
-    if unknown := [text for text in texts if text and key(text) not in places]:
+    places = Places(listed)
+    if unknown := [text for text in texts if text and places[text] is None]:
         request.set_aside.append(f"{listing(unknown)} in {listing([column.name])}, which the model has not seen")
-    return np.array([places.get(key(text), UNKNOWN if text else np.nan) for text in texts], float)[codes]
+    return np.array([UNKNOWN if text and places[text] is None else places[text] for text in texts], float)[codes]
 
 
 def is_categorical(column: Column) -> bool:

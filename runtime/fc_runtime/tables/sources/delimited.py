@@ -68,13 +68,10 @@ class _Body(io.TextIOBase):
 
 
 def _read(text: IO[str], request: Request) -> Sheet:
+    """Settle from the first lines where the table is and how its cells are written, and have pandas read it."""
     lines = _sample(text)
-    if (
-        len(lines) > 1
-        and all(re.fullmatch(r'"([^"]|"")*"\s*|\s*', line) for line in lines)
-        and re.search(r'[,;\t]""|\d{4}[^"]*[,;\t].*\d"', lines[-1])
-        and re.search("[,;\t]", lines[0])
-    ):
+    quoted = len(lines) > 1 and all(re.fullmatch(r'"([^"]|"")*"\s*|\s*', line) for line in lines)
+    if quoted and re.search("[,;\t]", lines[0]) and re.search(r'[,;\t]""|\d{4}[^"]*[,;\t].*\d"', lines[-1]):
         # A spreadsheet that opened the file as one column has saved each line as one cell.
         text.seek(0)
         return _read(io.StringIO("".join(f"{''.join(row)}\n" for row in csv.reader(text))), request)
@@ -97,7 +94,7 @@ def _read(text: IO[str], request: Request) -> Sheet:
     numbers = [cells for place, cells in enumerate(samples) if place not in texts]
     marks = proven_marks(map(read_number, islice(chain.from_iterable(zip(*numbers, strict=True)), 1000)))
     decimal = _decimal(marks, separator, request.options)
-    thousands = _thousands(numbers, separator, decimal)
+    thousands = _thousands(numbers, separator, decimal, request.options.na_values)
     frame = _parse(body, len(samples), separator, decimal, texts, thousands)
     if thousands:
         # pandas drops the mark wherever it stands, and reads 1,5 as 15. So only text may have it out of place.
@@ -196,11 +193,11 @@ def _decimal(marks: Counter[str], separator: str, options: ReadOptions) -> str |
     return "." if separator == "," and options.decimal != "," else None
 
 
-def _thousands(samples: list[tuple[str, ...]], separator: str, decimal: str | None) -> str:
+def _thousands(samples: list[tuple[str, ...]], separator: str, decimal: str | None, na_values: tuple[str, ...]) -> str:
     """The thousands mark in the first rows, or "". A point or a comma can be one only if the other is the decimal."""
     marks = {".": ",", ",": "."}.get(decimal or "", "") + "'" + " \xa0\u202f" * (separator != " ")
     found = re.search(rf"([{marks}])(?<=\d.)\d{{3}}", "\n".join(map("\n".join, samples)))
-    if not found or any(are_lists([*filter(None, cells[:30])]) for cells in samples):
+    if not found or found[1] in "".join(na_values) or any(are_lists([*filter(None, cells[:30])]) for cells in samples):
         return ""
     return " " if found[1].isspace() else found[1]
 

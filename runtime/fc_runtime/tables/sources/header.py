@@ -52,7 +52,8 @@ def times_across(names: list[str]) -> list[int]:
     rises = [int(names[after]) - int(names[before]) for before, after in pairwise(years)]
     even = rises and (min(rises) > 0 or max(rises) < 0) and max(Counter(rises).values()) > len(rises) / 2
     best = max(dates, years if even else [], numbered if len(numbered) >= 4 else [], key=len)
-    labelled = len(best) >= 2 and (best is dates or best[0] > 0) and best[0] <= MOST_LABELS
+    run = len(best) > 2 or (len(best) == 2 and best[1] == best[0] + 1)  # Not "From, 1 May, To, 9 May".
+    labelled = run and (best is dates or best[0] > 0) and best[0] <= MOST_LABELS
     return best if labelled and len(best) >= (len(filled) - best[0]) * 0.6 else []
 
 
@@ -163,9 +164,10 @@ def _names(block: list[Row], width: int, request: Request) -> list[str]:
     names = [block[best][0].removeprefix("# "), *block[best][1:]]
     for at in sorted(range(len(block)), key=lambda at: abs(at - best))[1:]:
         counts, group = Counter(names), ""
+        title = at < best and TEXT not in map(kind_of, block[at][1:10]) and not is_time_name(block[at][0])
         for place, (name, cell) in enumerate(zip(names, block[at] + [""] * len(names), strict=False)):
             group = cell or (group if at < best else "")  # A cell above may span several columns.
-            if not name and not UNIT.fullmatch(cell[:60]):
+            if not name and not (title and place == 0) and not UNIT.fullmatch(cell[:60]):
                 names[place] = cell
             elif name and counts[name] > 1:
                 names[place] = tidy(f"{group} {name}" if at < best else f"{name} {group}")
