@@ -14,7 +14,7 @@ log = logging.getLogger("fc_trainer")
 
 MARGIN, WIDEST_MARGIN = 0.03, 5.0  # Of the limit, and in seconds: for what no estimate foresees.
 EXPORT_SECONDS, REPORT_SECONDS = (3.5, 7.0), 1.5  # The export's on a quick and on a slow processor.
-PROBE_SECONDS, PROBES = 0.02, 3
+PROBE_SECONDS, PROBES, PROBE_EVERY = 0.02, 3, 2.0
 
 
 class Budget:
@@ -25,6 +25,7 @@ class Budget:
         self.reserved = 0.0
         self.interrupted = False
         self._slowdowns = deque([1.0], PROBES)
+        self._probed = -math.inf
 
     @property
     def elapsed(self) -> float:
@@ -60,7 +61,10 @@ class Budget:
 
     def measure_load(self, probes: int = 1) -> None:
         """Keep a core busy for a moment, and see how much of it this program gets. Call it while no other work runs."""
-        for _ in range(probes if math.isfinite(self.seconds) else 0):
+        if math.isinf(self.seconds) or self.elapsed < self._probed + PROBE_EVERY:
+            return
+        self._probed = self.elapsed
+        for _ in range(probes):
             began, used = time.perf_counter(), time.thread_time()
             while time.thread_time() - used < PROBE_SECONDS:
                 pass

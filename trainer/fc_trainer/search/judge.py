@@ -36,7 +36,9 @@ class Judge:
             return Judged(preprocessor, windows.untuned, windows if part is validation else None)
 
         jobs = [(each, part) for each, own in zip(preprocessors, parts, strict=True) for part in own]
-        done, results = iter(in_parallel(forecast, jobs)), []
+        window = max((each.layout.context for each in preprocessors), default=0) * len(validation.problem.modelled)
+        # Windows that cannot be split further take turns, or the cores would multiply the memory.
+        done, results = iter(in_parallel(forecast, jobs)) if 2 * window <= CELLS_AT_ONCE else map(forecast, jobs), []
         for own in parts:
             pieces = [next(done) for _ in own]
             results.append(pieces[0]._replace(forecast=np.concatenate([each.forecast for each in pieces], 1)))
