@@ -43,8 +43,8 @@ log = logging.getLogger("fc_trainer")
 SEARCH_SHARE = 0.75  # Of the time for training. The rest refits the winners.
 EXAMPLES_A_SECOND, MOST_EXAMPLES = 170, 12_000
 # In judgements of the preprocessor, whose time grows with the data as theirs does.
-FINISHING = 3  # Scoring the last networks, sizing the intervals, refitting and verifying the file.
-EXAMPLES = 2  # Making the training set.
+FINISHING = 4  # Scoring the last networks, sizing the intervals, refitting and verifying the file.
+EXAMPLES = 4  # Making the training set, and scoring the first round.
 FIRST_ROUND = 6.0  # Seconds, most of them for compiling, which cannot be cut short.
 INDEX_TABLES = 8  # The graph holds about this many numbers for each row of the context.
 
