@@ -285,6 +285,12 @@ def test_a_span_of_dates_above_an_undated_table_is_no_header(read):
     assert (table.names, len(table.values)) == (("a", "b"), 9)
 
 
+def test_a_footnote_with_more_cells_far_below_the_top_is_set_aside_and_a_row_with_more_is_refused(read):
+    assert read(column(["1,234"] * 310, ",") + "Source: a, b, c, d\n").values.tolist() == [[1234]] * 310
+    with pytest.raises(InputError, match="more cells than the header"):
+        read(column(["1,234"] * 310, ",") + "2024-11-06,1,234\n")
+
+
 def test_years_down_and_months_across_are_one_series(read):
     header = "Year,Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec,Annual\n"
     table = read(header + "2023,1,2,3,4,5,6,7,8,9,10,11,12,78\n2024,13,14,,,,,,,,,,,\n")

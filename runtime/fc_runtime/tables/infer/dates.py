@@ -154,7 +154,7 @@ def _from_iso(cells: pd.Series) -> Times | None:
     read = _in_range(to_ticks(index.tz_localize(None)))
     if not read.any() or any(read_day(split_time(cell_text(cell))[0]) for cell in cells[~read].dropna().unique()):
         return None
-    return from_timestamps(index.where(read))
+    return from_timestamps(pd.DatetimeIndex(index.where(read)))
 
 
 def _read_days(texts: list[str], request: Request, last_year: int = LAST_SHORT_YEAR) -> Times:

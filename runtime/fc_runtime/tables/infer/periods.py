@@ -50,13 +50,13 @@ def usable_rows(
     if sampling.resampled:
         ticks = distinct_ticks(sampling.ticks[usable])
         edges = {1: slots[usable].max(), -1: slots[usable].min()}
-        for side, slot in list(edges.items())[: 2 if request.options.aggregate in ("sum", "count") else 1]:
+        for side in (1, -1) if request.options.aggregate in ("sum", "count") else (1,):
             edge = ticks[-1:] if side > 0 else ticks[:1]
             exact = sampling.finer and not request.sales_log
             if cut_short(sampling, edge, side)[0] if exact else _stops_early(calendar, ticks, side):
                 which = "unfinished last" if side > 0 else "incomplete first"
-                request.set_aside.append(f"the {which} period ({calendar.label(slot)})")
-                usable &= slots != slot
+                request.set_aside.append(f"the {which} period ({calendar.label(edges[side])})")
+                usable &= slots != edges[side]
         if not usable.any():
             raise InputError(f"The data does not cover one whole period ({calendar.description}).")
     return slots, usable

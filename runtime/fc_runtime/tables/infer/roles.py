@@ -46,7 +46,11 @@ class Observations:
 
 
 def find_observations(sheet: Sheet, columns: list[Column], times: Times | None, request: Request) -> Observations:
-    """The series in `columns`, which are those of `sheet` that do not tell the time."""
+    """The series in `columns`, which are those of `sheet` that do not tell the time.
+
+    Those that the model or the covariates name are `asked` for. Any values are sought among the others, or among those
+    that --value-col has `chosen`.
+    """
     label_columns = find_label_columns(columns, times, request)
     labels = read_labels(label_columns, times, request) if label_columns else None
     columns = [column for column in columns if column not in label_columns]

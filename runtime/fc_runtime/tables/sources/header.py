@@ -89,7 +89,8 @@ def _first_data_row(rows: list[Row], kinds: np.ndarray, usual: np.ndarray) -> in
     likely = lead == TIME if dated else (lead == NUMBER) | ((lead == EMPTY) & (numbers > 0))
     clean = likely & (values == NUMBER).any(1) & ~np.isin(values, (TEXT, TIME)).any(1)
     valued = (numbers > 0) | (kinds == TIME).any(1)
-    columns = np.count_nonzero(kinds[valued].any(0) if valued.sum() < 3 else np.count_nonzero(kinds[valued], 0) > 1)
+    filled = (kinds[valued] != EMPTY).sum(0)
+    columns = np.count_nonzero(filled > (valued.sum() > 2))  # A lone cell among many rows makes no column.
     names = ~valued & ((kinds == TEXT).sum(1) >= max(2, columns - 1))
     start = int(np.argmax(clean if clean.any() else likely))
     # Details such as "Latitude, 52.5" look like data, but a new row of names follows them, and then more data.
@@ -97,16 +98,15 @@ def _first_data_row(rows: list[Row], kinds: np.ndarray, usual: np.ndarray) -> in
         if not (kinds[:start] == kinds[later]).all(1).any() and clean[later:].sum() > later - start:
             start = int(later + clean[later:].argmax())
     for row in reversed(range(start)):
-        if dated:  # Its date is mistyped.
-            flawed = numbers[row] > (lead[row] == NUMBER) and (
-                lead[row] == NUMBER or re.match(r"\d+[-/.]\d+[-/.]\d", rows[row][0])
-            )
+        if dated:  # It has numbers, and its date is mistyped.
+            bare = lead[row] == NUMBER
+            flawed = numbers[row] > bare and (bare or re.match(r"\d+[-/.]\d+[-/.]\d", rows[row][0]))
         else:  # It starts with a word, right below the names, or it says only "missing".
-            missing = not kinds[row].any() and any(len(cell) > 1 or cell in ("?", "-") for cell in rows[row])
+            missing = (kinds[row] == EMPTY).all() and any(len(cell) > 1 or cell in ("?", "-") for cell in rows[row])
             flawed = missing or (row and numbers[row] and names[row - 1])
         if likely[row] or flawed:
             start = row
-        elif kinds[row].any():
+        elif (kinds[row] != EMPTY).any():
             break
     return start
 
