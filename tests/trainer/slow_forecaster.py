@@ -7,11 +7,11 @@ from statistics import NormalDist
 from types import SimpleNamespace
 
 import numpy as np
+import slow_encoder
 
 from fc_runtime.card import LEVELS
 
 NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
-LAGS = [1, 2, 4, 8, 16, 32, 64, 128]
 
 
 def mean(values, weights):
@@ -63,180 +63,6 @@ def clean(raw, seasons, level, spread):
     return SimpleNamespace(
         values=values, weight=np.where(seen, 1, 0.003), centre=centre, scale=scale, readings=raw[seen]
     )
-
-
-def cycles(values, weight, zero, layout, period):
-    """For each step: eleven estimates, the cycles' disagreement and their support."""
-    rows, backs = len(values), np.arange(layout.cycles(period))
-    trend = smooth(values, period, slope=True)
-    deviation = values - trend
-    grown = deviation * np.clip((abs(trend[-1] - zero) + 0.02) / (abs(trend - zero) + 0.02), 0.2, 5)
-    smoothed = smooth(deviation, layout.season | 1 if period > 40 * layout.season else 3 + period // 40 * 2)
-    recent = np.arange(rows - layout.recent, rows)
-    rate = 1 - 1 / min(max(period / 3, 4), 24)
-    unlike = np.array(
-        [fading(abs(values[recent - period * (back + 1)] - values[recent]), 1, rate) + 0.01 for back in backs]
-    )
-    table = []
-    for row in range(rows - layout.recent, rows + layout.block):
-        back = backs[row - period * (backs + 1) < rows]
-        at = row - period * (back + 1)
-        fast, middle, slow, slowest = (weight[at] * decay**back for decay in (0.1, 0.5, 0.8, 0.97))
-        distance = abs(deviation[at] - mean(deviation[at], slow))
-        spread = mean(distance, slow)
-        analogue = mean(values[at], weight[at] * 0.95**back * ((unlike.min() / unlike[back]) ** 4 + 1e-3))
-        robust = mean(deviation[at], weight[at] * 0.9**back / (distance + 0.5 * spread + 1e-3) ** 2)
-        pairs = [(values, fast), (values, slow), (deviation, slow), (deviation, middle), (deviation, slowest)]
-        pairs += [(smoothed, slow), (smoothed, slowest), (grown, slow), (grown, middle)]
-        table.append(
-            [
-                analogue,
-                *(mean(signal[at], trust) for signal, trust in pairs),
-                robust,
-                spread,
-                np.log(slowest.sum() + 0.5),
-            ]
-        )
-    return np.array(table).T, deviation
-
-
-def long_run(values, weight, layout):
-    rows, season, count = len(values), layout.season, min(len(values), 128)
-    age = np.array([int(place + (rows - count) * (place / (count - 1)) ** 2) for place in range(count)])
-    at, second = rows - 1 - age, layout.seasons[1] if layout.seasons[1:] else 4 * season
-    totals = []
-    for lag in [*LAGS, season, season + (season + 1) // 2, 2 * season, second - season, second]:
-        pairs = [(weight[row] * weight[row - lag], abs(values[row] - values[row - lag])) for row in at if row >= lag]
-        totals.append((sum(trust * move for trust, move in pairs), sum(trust for trust, _ in pairs) + 1))
-    changes = np.array([(moved + 0.3 * min(3 * totals[0][0] / totals[0][1], 1)) / pairs for moved, pairs in totals])
-    levels, slopes = [], []
-    for span in (4, layout.recent / 3, max(layout.recent, rows / 10), rows):
-        trust = np.maximum(np.exp(-age / span), 1e-12) * np.sqrt(np.gradient(age)) * weight[at]
-        time = -age / span - mean(-age / span, trust)
-        levels.append(mean(values[at], trust))
-        slopes.append(mean(time * values[at], trust) / (mean(time**2, trust) + 0.003) / span)
-    skew = np.sum(np.tanh(20 * (values[at] - levels[-1])) * weight[at]) / totals[0][1]
-    return np.array(levels), np.array(slopes), changes, skew
-
-
-def describe(window, layout):
-    """All that a series' features need from the series itself."""
-    own, recent = SimpleNamespace(), layout.recent
-    steps = recent + layout.block
-    zero = np.clip(-window.centre / (window.scale or 1e-200), -1e4, 1e4)
-    values, weight = window.values[-recent:], window.weight[-recent:]
-    seasons = [cycles(window.values, window.weight, zero, layout, period) for period in layout.seasons]
-    base, anomaly = np.zeros(steps), window.values
-    if seasons:
-        base, period = seasons[0][0][3], layout.season
-        profile = [mean(seasons[0][1][phase::period], window.weight[phase::period]) for phase in range(period)]
-        anomaly = anomaly - np.resize(profile, len(anomaly))
-    means, slopes, changes, skew = long_run(anomaly, window.weight, layout)
-    adjusted = values - base[:recent]
-    fast, level, slow, slower, slowest = (fading(adjusted, weight, rate) for rate in (0.02, 0.5, 0.8, 0.95, 0.985))
-    change = np.diff(adjusted, prepend=adjusted[0])
-
-    def size(rows):
-        return fading(abs(rows - fading(rows, weight, 0.985)), weight, 0.985)
-
-    jitter, own.swing = fading(abs(change), weight, 0.985), size(values) + 0.05
-    own.unit = unit = 0.6 * jitter + 0.4 * fading(abs(adjusted - slowest), weight, 0.985) + 0.02 * own.swing
-    own.reach, own.anchor = changes[5] + unit, base + level
-    own.ahead = np.maximum(np.arange(steps) - recent + 1, 0)
-    offsets = [fast - level, slow - level, slower - level, -level, *(means - fading(anomaly[-recent:], weight, 0.5))]
-    own.lines = np.array([own.ahead * 0 + offset for offset in offsets] + [own.ahead * slope for slope in slopes])
-    past = [
-        (adjusted - level) / unit,
-        change / unit,
-        (anomaly[-recent:] - means[-1]) / own.reach,
-        weight,
-        (values - level) / own.swing,
-    ]
-    own.past = np.pad(past, ((0, 0), (0, layout.block)))
-    own.lent = np.array([own.lines[0] / unit, own.lines[9] / unit, *own.lines[6:8] / own.reach, *own.past[:3]])
-    own.by_lead = np.interp(own.ahead, LAGS, changes[:8]) / unit
-    own.shapes, own.profiles, own.supports, errors = [], [], np.zeros((4, steps)), np.zeros(8)
-    for number, (table, _) in enumerate(seasons):
-        shapes = [each + fading(values - each[:recent], weight, 0.8) - slow - base for each in table[:11]]
-        shapes[3] = shapes[3] if number else base
-        own.shapes.append(np.array([*shapes, *(table[:3] - own.anchor)]) / unit)
-        own.profiles.append(table[5] / own.swing)
-        own.supports[2 * number : 2 * number + 2] = table[11] / unit, table[12]
-        errors[4 * number : 4 * number + 4] = [
-            np.log(size(values - table[each, :recent]) / unit + 0.02) for each in (1, 3, 8, 10)
-        ]
-    height = (level - zero) / own.swing
-    own.facts = [
-        2 * height / (1 + abs(height)),
-        8 / (4 + abs(height)),
-        np.log(window.weight.sum() + 1) / 2 - 2,
-        4 * skew,
-    ]
-    own.facts += [*np.log(np.array([*changes, jitter, own.swing]) / unit + 0.02), *errors]
-    return own
-
-
-def mix(correlations):
-    size = abs(correlations.size.astype(float))
-    share = size**3 / ((size**3).sum(1, keepdims=True) + 1e-4)
-    summary = [(share * size).sum(1), -np.log((share**2).sum(1).clip(1e-9)) * share.sum(1) ** 2]
-    weight = share * np.sign(correlations.size)
-    return SimpleNamespace(others=correlations.others, weight=weight, summary=np.transpose(summary))
-
-
-def inputs_of(index, everyone, preprocessor):
-    own, layout, (shapes, shocks) = everyone[index], preprocessor.layout, map(mix, preprocessor.peers)
-    lent = sum(
-        weight * everyone[other].lent for other, weight in zip(shocks.others[index], shocks.weight[index], strict=True)
-    )
-    rows = [np.zeros(len(own.ahead))] * 15 * (2 - len(layout.seasons))
-    for number in reversed(range(len(layout.seasons))):
-        peers = zip(shapes.others[index], shapes.weight[index], strict=True)
-        rows += [
-            *own.shapes[number],
-            sum(weight * everyone[other].profiles[number] for other, weight in peers) * own.swing / own.unit,
-        ]
-    rows += [*own.lines / own.unit, *lent[:2], *(lent[2:4] * own.reach - own.lines[6:8]) / own.unit]
-    shown = range(layout.recent - 16, layout.recent)
-    missed = sum(lent[5, row] * max(0, 1 - own.past[3, row : layout.recent].sum()) for row in shown)
-    rows.append(np.full(len(own.ahead), missed))
-    rows = list(np.clip([*rows, *own.past, *lent[4:], own.by_lead, *own.supports], -60, 60))
-    rows += [np.minimum(own.ahead, 1), np.log1p(own.ahead) / 2]
-    fixed = [
-        np.log(layout.season) / 2 - 1,
-        *own.facts,
-        *shapes.summary[index],
-        *shocks.summary[index],
-        *preprocessor.codes[index],
-    ]
-    return np.array(rows + [np.full(len(own.ahead), value) for value in fixed]).T
-
-
-def gru_network(weights, inputs, block):
-    def dense(name, vector):
-        return vector @ weights[f"{name}.kernel"] + weights[f"{name}.bias"][0]
-
-    def sigmoid(vector):
-        return 0.5 + 0.5 * np.tanh(vector / 2)
-
-    def swish(vector):
-        return vector * sigmoid(vector)
-
-    state, quantiles = np.zeros(len(weights["cell.state.kernel"])), []
-    for row in inputs:
-        squashed = row / (1 + 0.3 * abs(row))
-        outer, inner = (
-            np.split(dense("cell", swish(dense("input", squashed))), 3),
-            np.split(dense("cell.state", state), 3),
-        )
-        keep, reset = sigmoid(outer[0] + inner[0]), sigmoid(outer[1] + inner[1])
-        state = keep * state + (1 - keep) * np.tanh(outer[2] + reset * inner[2])
-        hidden = swish(dense("head", state) + dense("skip", squashed))
-        hidden = hidden + swish(dense("deep", hidden))
-        *mix, own = dense("mix", hidden)
-        ladder = np.cumsum([0, *(np.exp(np.minimum(dense("gaps", hidden), 6)) * np.diff(NORMAL))])
-        quantiles.append(own + 0.25 * np.dot(mix, row[: len(mix)]) + ladder - ladder[6])
-    return np.array(quantiles[-block:])
 
 
 def linear_forecast(linear, windows, horizon):
@@ -383,17 +209,16 @@ def forecast(model, history, horizon, future=None, time=None):
 
     blocks, share = [], sum(share for _, share in model.networks)
     for _ in range(0, horizon, block):
-        everyone, quantiles = [describe(window, layout) for window in windows], []
-        for index, (window, own) in enumerate(zip(windows, everyone, strict=True)):
-            inputs = inputs_of(index, everyone, fitted)
+        everyone, quantiles = [slow_encoder.encode(window, layout) for window in windows], []
+        for index, window in enumerate(windows):
+            steps, told, anchor, unit = slow_encoder.features(index, everyone, fitted)
             departure = sum(
-                gru_network(each.weights[0], inputs[-each.window - block :], block) * part / share
+                slow_encoder.gru_network(each.weights[0], steps[-each.window - block :], told, block) * part / share
                 for each, part in model.networks
             )
-            standard = own.anchor[-block:, None] + departure * own.unit
+            standard = anchor[:, None] + departure * unit
             window.weight = np.append(window.weight, np.ones(block))[block:]
             window.values = np.append(window.values, standard[:, 6])[block:]
-            window.values = filled(window.values, window.weight == 1, layout.season)
             quantiles.append(standard * window.scale)
         blocks.append(np.stack(quantiles, 1))
     quantiles, centres = np.concatenate(blocks)[:horizon], np.array([window.centre for window in windows])

@@ -7,14 +7,14 @@ import tensorflow as tf
 
 from fc_trainer import optimiser
 from fc_trainer.networks import FAMILIES
-from fc_trainer.networks.head import network, new_network, widen
+from fc_trainer.networks.head import Inputs, network, new_network, widen
 from fc_trainer.networks.recurrent import new_recurrent, recurrent
-from fc_trainer.pipeline.features.inputs import CANDIDATES, NAMES
+from fc_trainer.pipeline.features.inputs import NAMES, SIZES
 from fc_trainer.pipeline.layout import Layout
 
 UNITS = 5
 
-SIZES = {"units": 8, "features": len(NAMES), "candidates": CANDIDATES, "window": 16, "block": 4}
+SMALL = SIZES | {"units": 8, "window": 16, "block": 4}
 
 
 def keras_twin(cell, activation, weights):
@@ -68,23 +68,30 @@ def test_small_gradients_move_the_weights_as_in_keras_adam():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_stack_of_networks_gives_what_each_gives_alone_and_no_quantiles_cross(family, group):
     rng, layout = np.random.default_rng(1), Layout((), 4)
-    networks = [new_network(rng, family, **SIZES, group=group) for _ in range(2)]
+    networks = [new_network(rng, family, **SMALL, group=group) for _ in range(2)]
     for weights in networks:
         weights["gaps.kernel"] *= 100
-    inputs = rng.standard_normal((layout.steps, 2, 6, len(NAMES))).astype(np.float32)
+    shapes = [(layout.steps, 2, 6, len(NAMES)), (1, 2, 6, SIZES["context"])]
+    inputs = Inputs(*(tf.constant(rng.standard_normal(shape, np.float32)) for shape in shapes))
     stacked = {name: tf.stack([each[name] for each in networks]) for name in networks[0]}
-    together = network(family, stacked, tf.constant(inputs), 4).numpy()
+    together = network(family, stacked, inputs, 4).numpy()
     for index, weights in enumerate(networks):
-        alone = network(family, tf.nest.map_structure(tf.constant, weights), tf.constant(inputs[:, index]), 4)
+        own = Inputs(*(each[:, index] for each in inputs))
+        alone = network(family, tf.nest.map_structure(tf.constant, weights), own, 4)
         np.testing.assert_allclose(together[:, index], alone, rtol=1e-3, atol=1e-4)
     assert (np.diff(together) >= 0).all()
 
 
 def test_a_widened_network_ignores_its_new_inputs():
     rng, layout = np.random.default_rng(2), Layout((), 4)
-    weights = new_network(rng, "gru", **SIZES)
-    inputs = tf.constant(rng.standard_normal((layout.steps, 2, len(NAMES) + 3)), tf.float32)
-    narrow, wide = (tf.nest.map_structure(tf.constant, each) for each in (weights, widen(weights, len(NAMES) + 3)))
+    weights = new_network(rng, "gru", **SMALL)
+    shapes = [(layout.steps, 2, len(NAMES)), (1, 2, SIZES["context"] + 3)]
+    inputs = Inputs(*(tf.constant(rng.standard_normal(shape, np.float32)) for shape in shapes))
+    narrow, wide = (
+        tf.nest.map_structure(tf.constant, each) for each in (weights, widen(weights, SIZES["context"] + 3))
+    )
     np.testing.assert_allclose(
-        network("gru", wide, inputs, 4), network("gru", narrow, inputs[..., : len(NAMES)], 4), atol=1e-5
+        network("gru", wide, inputs, 4),
+        network("gru", narrow, inputs._replace(context=inputs.context[..., :-3]), 4),
+        atol=1e-5,
     )

@@ -63,7 +63,7 @@ def exported(request):
     problem = define_problem(read_table(frame), 6, **({"known": ["c"], "past": ["b"]} if driven else {}))
     preprocessor = fit_preprocessor(problem, Layout(request.param, 6, 32), 300)
     preprocessor = with_effects_and_leaders(problem, preprocessor) if driven else preprocessor
-    weights, sample = widen(load_prior(NAMES), preprocessor.width), take_sample(problem, preprocessor, 300)
+    weights, sample = widen(load_prior(NAMES).network, preprocessor.width), take_sample(problem, preprocessor, 300)
     nudged = {name: weight + 0.01 * rng.standard_normal(weight.shape, np.float32) for name, weight in weights.items()}
     by_level = np.array([1.2, 1.2, *[1] * 9, 1.2, 1.2])
     model = Model(

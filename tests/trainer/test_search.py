@@ -18,7 +18,7 @@ from fc_runtime import Forecaster
 from fc_runtime.tables import read_table
 from fc_trainer import optimiser, train
 from fc_trainer.networks.head import new_network, widen
-from fc_trainer.pipeline.features.inputs import CANDIDATES, NAMES
+from fc_trainer.pipeline.features.inputs import SIZES
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.problem import define_problem
 from fc_trainer.search import checkpoint, execution, trials
@@ -206,9 +206,7 @@ def runs_on(values, cutoff):
     problem = define_problem(read_table(pd.DataFrame(values, columns=list("ab"))), 8)
     preprocessor = fit_preprocessor(problem, Layout((), 8), cutoff)
     weights = widen(
-        new_network(
-            np.random.default_rng(0), "gru", units=8, features=len(NAMES), candidates=CANDIDATES, window=16, block=8
-        ),
+        new_network(np.random.default_rng(0), "gru", units=8, **SIZES, window=16, block=8),
         preprocessor.width,
     )
     runs = [

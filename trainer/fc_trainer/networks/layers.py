@@ -35,6 +35,11 @@ def swish(inputs: tf.Tensor) -> tf.Tensor:
     return inputs * tf.sigmoid(inputs)
 
 
+def squash(inputs: tf.Tensor) -> tf.Tensor:
+    """Straight near zero and a square root far from it, so that an outlier is told but saturates nothing."""
+    return inputs / tf.sqrt(1 + tf.abs(inputs))
+
+
 def new_convolution(rng: np.random.Generator, name: str, width: int) -> Weights:
     return new_dense(rng, name, 3 * width, width)
 

@@ -11,7 +11,8 @@ from fc_trainer.pipeline.features.inputs import Features
 class Examples(NamedTuple):
     """Example-major arrays, so that a batch is a gather of whole rows."""
 
-    inputs: np.ndarray  # [examples, steps, features]
+    steps: np.ndarray  # [examples, steps, features]
+    context: np.ndarray  # [examples, 1, any]
     target: np.ndarray  # [examples, block]: the departure from the anchor, in units
     weight: np.ndarray  # [examples, block]: zero where there is nothing to learn from
 
@@ -20,8 +21,8 @@ def to_examples(window: Window, prepared: Features, actual: np.ndarray) -> Examp
     """Pair a window's features with the `[block, columns]` readings that followed it."""
     scale = window.scale.numpy()
     with np.errstate(all="ignore"):
-        target = ((actual - window.centre.numpy()) / scale - prepared.anchor.numpy()) / prepared.unit.numpy().T
+        target = ((actual - window.centre.numpy()) / scale - prepared.anchor.numpy()[..., 0]) / prepared.unit.numpy().T
     usable = np.isfinite(target) & (scale > 0)
     target = np.where(usable, target, 0).clip(-100, 100)
-    inputs = np.ascontiguousarray(prepared.inputs.numpy().transpose(1, 0, 2))
-    return Examples(inputs, target.T.astype(np.float32), usable.T.astype(np.float32))
+    steps, context = (each.numpy().transpose(1, 0, 2) for each in prepared.inputs)
+    return Examples(steps, context, target.T.astype(np.float32), usable.T.astype(np.float32))

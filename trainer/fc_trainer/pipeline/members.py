@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from fc_runtime.card import LEVELS
-from fc_trainer.networks.head import network
+from fc_trainer.networks.head import Inputs, network
 from fc_trainer.networks.layers import Weights
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.features.inputs import Features
@@ -53,18 +53,22 @@ class Networks:
     def details(self) -> dict[str, Any]:
         return {"groups": len(self.weights), "window": self.window}
 
-    def block(self, inputs: tf.Tensor, block: int) -> tf.Tensor:
+    def block(self, inputs: Inputs, block: int) -> tf.Tensor:
         run = _traced_network if tf.executing_eagerly() else network
         tensors = [{name: tf.constant(weight) for name, weight in each.items()} for each in self.weights]
-        inputs = inputs[-self.window - block :] if inputs.shape[0] > self.window + block else inputs
+        if inputs.steps.shape[0] > self.window + block:
+            inputs = inputs._replace(steps=inputs.steps[-self.window - block :])
         if self.groups is None:
             return run(self.family, tensors[0], inputs, block)
-        order, (steps, _, width) = np.concatenate(self.groups), inputs.shape
-        inputs, parts = tf.reshape(inputs, [steps, -1, len(order), width]), []
+        order, parts = np.concatenate(self.groups), []
+
+        def of_group(values: tf.Tensor, group: np.ndarray) -> tf.Tensor:
+            steps, _, width = values.shape
+            by_window = tf.reshape(values, [steps, -1, len(order), width])
+            return tf.reshape(tf.gather(by_window, group, axis=2), [steps, -1, width])
+
         for group, weights in zip(self.groups, tensors, strict=True):
-            quantiles = run(
-                self.family, weights, tf.reshape(tf.gather(inputs, group, axis=2), [steps, -1, width]), block
-            )
+            quantiles = run(self.family, weights, Inputs(*(of_group(each, group) for each in inputs)), block)
             parts.append(tf.reshape(quantiles, [block, -1, len(group), len(LEVELS)]))
         return tf.reshape(tf.gather(tf.concat(parts, 2), np.argsort(order), axis=2), [block, -1, len(LEVELS)])
 
@@ -81,7 +85,7 @@ def network_forecast(
 
     def quantiles_of(made: Features) -> tf.Tensor:
         departure = tf.add_n([each.block(made.inputs, block) * (share / total) for each, share in networks])
-        return made.anchor[..., None] + departure * made.unit
+        return made.anchor + departure * made.unit
 
     if first is not None and prepared.horizon <= block:
         standard = quantiles_of(first)[: prepared.horizon]

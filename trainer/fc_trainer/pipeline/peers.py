@@ -1,4 +1,4 @@
-"""Which series move together."""
+"""What a series may borrow from those that move with it."""
 
 from typing import NamedTuple
 
@@ -7,12 +7,9 @@ import tensorflow as tf
 
 from fc_trainer.panel import Panel
 from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.correlations import MOST_PEERS, Correlations, correlations
 from fc_trainer.pipeline.selection import Selection
-from fc_trainer.pipeline.smoothing import moving_average, repeated, seasonal_profile
 from fc_trainer.problem import column_blocks
-
-MOST_PEERS = 6
-OPPOSITE_DOUBT = 3  # Series seldom mirror each other, so a negative correlation must stand further from chance.
 
 
 class Mix(NamedTuple):
@@ -20,13 +17,15 @@ class Mix(NamedTuple):
 
     others: tf.Tensor  # [columns, peers]
     weight: tf.Tensor  # [columns, 1, peers]
-    summary: tf.Tensor  # [columns, 2]: their mean correlation, and the log of how many count
+    summary: tf.Tensor  # [columns, 1, 2]: their mean correlation, and the log of how many count
 
-    def of(self, features: tf.Tensor) -> tf.Tensor:
-        """Each column's weighted mean of its peers' `[features, steps, columns]`."""
-        rows = features.shape[0] * features.shape[1]
-        mixed = tf.matmul(self.weight, tf.gather(tf.transpose(tf.reshape(features, [rows, -1])), self.others))
-        return tf.reshape(tf.transpose(tf.squeeze(mixed, 1)), [*features.shape[:2], -1])
+    @classmethod
+    def weighing(cls, others: tf.Tensor, correlation: tf.Tensor) -> Mix:
+        return cls(others, *_weights(correlation))
+
+    def of(self, values: tf.Tensor) -> tf.Tensor:
+        """From `[columns, any]` to each column's weighted mean of its peers', `[columns, 1, any]`."""
+        return tf.matmul(self.weight, tf.gather(values, self.others))
 
 
 class Peers(NamedTuple):
@@ -34,69 +33,47 @@ class Peers(NamedTuple):
     shocks: Mix  # Series with like surprises, or opposite ones.
 
 
-class Correlations(NamedTuple):
-    """Each series' strongest correlations, less what chance would give."""
+def find_peers(window: Window, season: int) -> list[Correlations]:
+    """By shape and by shock, from one window of every series."""
+    values, seen = window.values.numpy().T, window.weight.numpy().T
+    blocks = column_blocks(len(values))
+    count = max(1, min(MOST_PEERS, len(blocks[-1]) - 1))
+    found = [
+        [
+            (others + np.int32(block[0]), size)
+            for others, size in correlations(values[block], seen[block], season, count)
+        ]
+        for block in blocks
+    ]
+    return [Correlations(*map(np.concatenate, zip(*parts, strict=True))) for parts in zip(*found, strict=True)]
 
-    others: np.ndarray  # [series, peers]
-    size: np.ndarray  # [series, peers]
 
-    def mix(self, selection: Selection) -> Mix:
-        """Peers that are not in the window drop out. A new label has those that labels usually have in themselves."""
-        fields, usual = self._within_labels(selection.panel) if selection.chosen else (self.others, self.size)
-        others, present = selection.locate(self.others, fields)
-        if present is None:
-            return Mix(others, *(selection.of(each.numpy()) for each in self._fixed_weights()))
-        return Mix(others, *_weights(selection.of(self.size, usual) * present))
+def mix(found: Correlations, selection: Selection) -> Mix:
+    """Peers that are not in the window drop out. A new label has those that labels usually have in themselves."""
+    fields, usual = _within_labels(found, selection.panel) if selection.chosen else found
+    others, present = selection.locate(found.others, fields)
+    if present is not None:
+        return Mix.weighing(others, selection.of(found.size, usual) * present)
+    with tf.init_scope():  # Worked out now, also while a graph is being traced.
+        fixed = [each.numpy() for each in _weights(tf.constant(found.size))]
+    return Mix(others, *map(selection.of, fixed))
 
-    def _fixed_weights(self) -> tuple[tf.Tensor, tf.Tensor]:
-        with tf.init_scope():  # Worked out now, also while a graph is being traced.
-            return _weights(tf.constant(self.size))
 
-    def _within_labels(self, panel: Panel) -> tuple[np.ndarray, np.ndarray]:
-        own = np.arange(panel.series)[:, None]
-        mean = np.zeros((panel.width, max(panel.width, self.others.shape[1])), np.float32)
-        inside = self.others // panel.width == own // panel.width
-        np.add.at(mean, (own % panel.width, self.others % panel.width), self.size * inside / panel.labels)
-        fields = np.argsort(-np.abs(mean), 1, kind="stable")[:, : self.others.shape[1]]
-        return np.minimum(fields, panel.width - 1), np.take_along_axis(mean, fields, 1)
+def _within_labels(found: Correlations, panel: Panel) -> tuple[np.ndarray, np.ndarray]:
+    own, count = np.arange(panel.series)[:, None], found.others.shape[1]
+    mean = np.zeros((panel.width, max(panel.width, count)), np.float32)
+    inside = found.others // panel.width == own // panel.width
+    np.add.at(mean, (own % panel.width, found.others % panel.width), found.size * inside / panel.labels)
+    fields = np.argsort(-np.abs(mean), 1, kind="stable")[:, :count]
+    return np.minimum(fields, panel.width - 1), np.take_along_axis(mean, fields, 1)
 
 
 def _weights(correlation: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """A Mix's weight and summary. Cubes let a twin outweigh several cousins."""
+    correlation = tf.expand_dims(correlation, 1)
     size = tf.abs(correlation)
     cubes = size * size * size
-    share = cubes / (tf.reduce_sum(cubes, 1, keepdims=True) + 1e-4)
-    total, likeness, squares = (tf.reduce_sum(share * each, 1, keepdims=True) for each in (1, size, share))
+    share = cubes / (tf.reduce_sum(cubes, 2, keepdims=True) + 1e-4)
+    total, likeness, squares = (tf.reduce_sum(share * each, 2, keepdims=True) for each in (1, size, share))
     count = -tf.math.log(tf.maximum(squares, 1e-9)) * total * total
-    return (share * tf.sign(correlation))[:, None], tf.concat([likeness, count], 1)
-
-
-def find_peers(window: Window, season: int, related: np.ndarray | float = 1.0) -> list[Correlations]:
-    """By shape and by shock, from one window of every series. `related` is 0 for pairs that may not be peers."""
-    deviation = window.values - moving_average(window.values, season)
-    weight = window.weight.numpy()
-    rest = (window.values - repeated(seasonal_profile(deviation, weight, season), len(weight))).numpy()
-    lag, shapes, shocks = int(np.clip(season // 6, 2, 6)), [], []
-    swings, moves = deviation.numpy() * weight, (rest[lag:] - rest[:-lag]) * weight[lag:] * weight[:-lag]
-    blocks = column_blocks(weight.shape[1])
-    count = max(1, min(MOST_PEERS, len(blocks[-1]) - 1))
-    for block in blocks:
-        readings = weight[:, block].sum(0)
-        doubt = 1 / np.sqrt(np.minimum.outer(readings, readings) + 1)
-        alike = _correlation(swings[:, block]) * related
-        shapes.append(_strongest(np.maximum(alike - doubt, 0), block[0], count))
-        alike = _correlation(moves[:, block]) * related
-        beyond_chance = np.maximum(np.abs(alike) - doubt * np.where(alike > 0, 1, OPPOSITE_DOUBT), 0)
-        shocks.append(_strongest(np.sign(alike) * beyond_chance, block[0], count))
-    return [Correlations(*map(np.concatenate, zip(*parts, strict=True))) for parts in (shapes, shocks)]
-
-
-def _correlation(values: np.ndarray) -> np.ndarray:
-    values = values / (np.linalg.norm(values, axis=0) + 1e-6)
-    return values.T @ values
-
-
-def _strongest(correlation: np.ndarray, first: int, count: int) -> Correlations:
-    np.fill_diagonal(correlation, 0)
-    index = np.argpartition(-np.abs(correlation), count - 1, axis=1)[:, :count]
-    return Correlations((first + index).astype(np.int32), np.take_along_axis(correlation, index, 1).astype(np.float32))
+    return share * tf.sign(correlation), tf.concat([likeness, count], 2)

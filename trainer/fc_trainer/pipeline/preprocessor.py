@@ -11,13 +11,14 @@ from fc_trainer.levels import HIGH, LOW, MEDIAN
 from fc_trainer.panel import Panel
 from fc_trainer.pipeline.blocks import in_blocks
 from fc_trainer.pipeline.clean import TINY, Cleaned, Window, clean_columns
+from fc_trainer.pipeline.correlations import Correlations
 from fc_trainer.pipeline.effects.model import Applied, Effects, Known
-from fc_trainer.pipeline.features.inputs import NAMES, Features, features
+from fc_trainer.pipeline.features.inputs import SIZES, Features, features
 from fc_trainer.pipeline.gaps import gapless
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.leaders import Leaders
 from fc_trainer.pipeline.limits import Limits
-from fc_trainer.pipeline.peers import Correlations, Peers
+from fc_trainer.pipeline.peers import Peers, mix
 from fc_trainer.pipeline.selection import Selection
 from fc_trainer.problem import LARGEST
 
@@ -47,8 +48,8 @@ class Preprocessor:
 
     @property
     def width(self) -> int:
-        """The networks' number of inputs."""
-        return len(NAMES) + self.codes.shape[1]
+        """The length of the networks' context."""
+        return SIZES["context"] + self.codes.shape[1]
 
 
 class Prepared:
@@ -118,11 +119,10 @@ class Prepared:
     def constants(self) -> tuple[Peers, tf.Tensor]:
         """What `features` needs beside the window. Ask for it before a loop, which then does not make it again."""
         selection, preprocessor = self.selection, self.preprocessor
-        return Peers(*(each.mix(selection) for each in preprocessor.peers)), selection.of(preprocessor.codes)
+        return Peers(*(mix(each, selection) for each in preprocessor.peers)), selection.of(preprocessor.codes)
 
     def features(self, window: Window) -> Features:
-        layout = self.preprocessor.layout
-        return features(gapless(window, layout.season), layout, *self.constants)
+        return features(window, self.preprocessor.layout, *self.constants)
 
     def restored(self, quantiles: tf.Tensor) -> tf.Tensor:
         """From the networks' `[horizon, columns, levels]`, in the window's own units, to the data's."""

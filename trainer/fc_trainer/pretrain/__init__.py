@@ -1,1 +1,1 @@
-"""The synthetic series, and the run that turns them into the GRU prior."""
+"""The series that the prior learns from, and the run that makes it. Only `programs.py` needs TensorFlow."""

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from fc_trainer import optimiser
-from fc_trainer.networks.head import network, pinball
+from fc_trainer.networks.head import Inputs, network, pinball
 from fc_trainer.networks.layers import Weights
 from fc_trainer.pipeline.layout import WINDOWS
 from fc_trainer.search.training_set import TrainingSet
@@ -108,7 +108,7 @@ def _program(family: str, window: int) -> Callable[..., optimiser.State]:
     @tf.function(jit_compile=True, autograph=False)
     def stretch(
         state: optimiser.State,
-        inputs: tf.Tensor,
+        inputs: Inputs,
         target: tf.Tensor,
         weight: tf.Tensor,
         origin_of: tf.Tensor,
@@ -124,7 +124,8 @@ def _program(family: str, window: int) -> Callable[..., optimiser.State]:
             chosen = index[number]
             allowed = tf.gather(origin_of, chosen)[..., None] + tf.range(block) < cutoff
             weights = tf.transpose(tf.gather(weight, chosen) * tf.cast(allowed, tf.float32), time_first)
-            batch = tf.transpose(tf.gather(inputs, chosen)[..., -window - block :, :], [*time_first, lead + 1])
+            rows = (tf.gather(each, chosen)[..., -window - block :, :] for each in inputs)
+            batch = Inputs(*(tf.transpose(each, [*time_first, lead + 1]) for each in rows))
             with tf.GradientTape() as tape:
                 tape.watch(state.weights)
                 quantiles = network(family, state.weights, batch, block)

@@ -8,7 +8,6 @@ import tensorflow as tf
 from fc_trainer.effects.assemble import less_effects
 from fc_trainer.pipeline.clean import usual_spread
 from fc_trainer.pipeline.effects.model import Effects
-from fc_trainer.pipeline.gaps import gapless
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.limits import find_limits
 from fc_trainer.pipeline.peers import find_peers
@@ -53,7 +52,7 @@ def fit_preprocessor(problem: Problem, layout: Layout, rows: int) -> Preprocesso
 
 
 def with_peers(problem: Problem, preprocessor: Preprocessor, rows: int) -> Preprocessor:
-    window = gapless(prepare_at(problem, preprocessor, np.array([rows]), 1).window, preprocessor.layout.season)
+    window = prepare_at(problem, preprocessor, np.array([rows]), 1).window
     return replace(preprocessor, peers=tuple(find_peers(window, preprocessor.layout.season)))
 
 

@@ -1,9 +1,10 @@
 """What a search settled on, as the model card keeps it for `--refit`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from fc_trainer.pipeline.layout import WINDOWS
 from fc_trainer.search.candidates import Candidate
 from fc_trainer.search.space import Plan
 
@@ -34,4 +35,5 @@ class Recipe:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Recipe:
         plans = [Plan(**plan) for plan in saved["plans"]]
+        plans = [replace(plan, window=min(plan.window, WINDOWS[-1])) for plan in plans]  # Format 1 had a longer one.
         return cls(tuple(saved["seasons"]), plans, saved["plan_shares"], saved["shares"], saved["designs"])

@@ -6,12 +6,13 @@ import numpy as np
 import tensorflow as tf
 
 from fc_trainer.devices import in_parallel
+from fc_trainer.networks.head import Inputs
 from fc_trainer.pipeline.examples import Examples, to_examples
 from fc_trainer.pipeline.preprocessor import Preprocessor
 from fc_trainer.problem import Problem
 from fc_trainer.search.preprocessing import prepare_at, without_effects
 
-NUMBERS_AT_ONCE = 600_000
+WINDOWS_AT_ONCE = 200  # More would fall out of the cache.
 FEWEST_ORIGINS = 6
 
 
@@ -21,7 +22,7 @@ class TrainingSet:
 
     origins: np.ndarray
     usable: np.ndarray  # [origins, series]: how much an example has to teach
-    inputs: tf.Tensor
+    inputs: Inputs  # Example-major.
     target: tf.Tensor
     weight: tf.Tensor
     origin_of: tf.Tensor
@@ -44,8 +45,8 @@ def make_training_set(problem: Problem, preprocessor: Preprocessor, cutoff: int,
         actual = problem.rows(some, layout.block)[..., problem.modelled].transpose(1, 0, 2).reshape(layout.block, -1)
         return to_examples(prepared.window, prepared.features(prepared.window), prepared.less_leaders(actual))
 
-    pieces = min(len(origins), -(-len(origins) * series * (layout.context + 1000) // NUMBERS_AT_ONCE))
-    inputs, target, weight = zip(*in_parallel(examples_at, np.array_split(origins, pieces)), strict=True)
+    pieces = min(len(origins), -(-len(origins) * series // WINDOWS_AT_ONCE))
+    steps, context, target, weight = zip(*in_parallel(examples_at, np.array_split(origins, pieces)), strict=True)
     # The steps beyond the horizon, and the past covariates, matter less.
     weights = np.concatenate(weight).reshape(len(origins), series, -1)
     weights[..., problem.horizon :] *= 0.3
@@ -53,7 +54,7 @@ def make_training_set(problem: Problem, preprocessor: Preprocessor, cutoff: int,
     return TrainingSet(
         origins,
         weights.max(2),
-        tf.concat(inputs, 0),
+        Inputs(tf.concat(steps, 0), tf.concat(context, 0)),
         tf.concat(target, 0),
         tf.constant(weights.reshape(-1, layout.block)),
         tf.constant(np.repeat(origins, series), tf.int32),

@@ -10,7 +10,7 @@ import optuna
 from fc_trainer import optimiser
 from fc_trainer.devices import in_parallel
 from fc_trainer.networks.head import new_network, widen
-from fc_trainer.pipeline.features.inputs import CANDIDATES, NAMES
+from fc_trainer.pipeline.features.inputs import NAMES, SIZES
 from fc_trainer.pipeline.members import Networks
 from fc_trainer.prior import load_prior
 from fc_trainer.search.candidates import Candidate
@@ -117,15 +117,17 @@ class Trials:
 
     def _start(self, plan: Plan, number: int, trained: Networks | None = None) -> list[Run]:
         preprocessor, cutoff, runs = self.windows.preprocessor, self.validation.cutoff, []
-        sizes = {"units": plan.units, "features": len(NAMES), "candidates": CANDIDATES, "window": plan.window}
-        sizes["block"], half_life = preprocessor.layout.block, plan.half_life * cutoff
+        sizes = SIZES | {"units": plan.units, "window": plan.window, "block": preprocessor.layout.block}
+        half_life = plan.half_life * cutoff
         for index, group in enumerate(self.groups_of(plan.grouping) or [None]):
             rng = np.random.default_rng([self.seed, number, index])
             size = 1 if group is None else len(group)
             if trained is not None:
                 weights = trained.weights[index]
             else:
-                weights = load_prior(NAMES) if plan.prior else new_network(rng, plan.family, **sizes, group=size)
+                weights = (
+                    load_prior(NAMES).network if plan.prior else new_network(rng, plan.family, **sizes, group=size)
+                )
             state = optimiser.start(widen(weights, preprocessor.width))
             runs.append(Run(plan.family, state, rng, plan.rate, plan.steps, cutoff, half_life, group, plan.window))
         return runs

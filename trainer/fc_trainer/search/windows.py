@@ -18,7 +18,7 @@ from fc_trainer.search.validation import Validation
 
 
 def the_prior(preprocessor: Preprocessor) -> Networks:
-    return Networks("gru", [widen(load_prior(NAMES), preprocessor.width)])
+    return Networks("gru", [widen(load_prior(NAMES).network, preprocessor.width)])
 
 
 class Windows:

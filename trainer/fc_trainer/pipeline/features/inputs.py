@@ -5,67 +5,61 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from fc_trainer.networks.head import Inputs
+from fc_trainer.networks.layers import Tensors, Weights
 from fc_trainer.pipeline.clean import Window
-from fc_trainer.pipeline.features import distribution, lead, recent, related, seasons, trend, volatility
-from fc_trainer.pipeline.features.group import Group, Kind
-from fc_trainer.pipeline.features.statistics import Statistics
+from fc_trainer.pipeline.encoder import series, together
+from fc_trainer.pipeline.encoder.sample import Sample
+from fc_trainer.pipeline.features import lead, recent, related, seasons, trend
+from fc_trainer.pipeline.features.group import Encoding, Kind
 from fc_trainer.pipeline.layout import Layout
 from fc_trainer.pipeline.peers import Peers
+from fc_trainer.prior import load_prior
 
 # A change to this list needs a new prior: run `make prior`.
 GROUPS = (
-    seasons.profiles(1),
-    seasons.profiles(0),
-    trend.levels_and_slopes,
+    seasons.profiles,
+    seasons.smoothed,
+    trend.levels,
+    trend.slopes,
+    trend.bounds,
+    trend.direct,
     related.moves,
+    related.profile,
     recent.last_rows,
-    related.last_rows,
-    volatility.by_lead,
-    seasons.support(0),
-    seasons.support(1),
+    seasons.support,
     lead.position,
-    distribution.shape,
-    volatility.by_lag,
-    seasons.errors(0),
-    seasons.errors(1),
-    related.likeness,
 )
-BY_KIND = {kind: [group for group in GROUPS if group.kind is kind] for kind in Kind}
-NAMES = tuple(name for groups in BY_KIND.values() for group in groups for name in group.names)
-CANDIDATES = sum(len(group.names) for group in BY_KIND[Kind.CANDIDATE])
-LARGEST = 60.0  # In usual errors. The head multiplies the candidates as they are, so each is bounded.
+IN_ORDER = [group for kind in Kind for group in GROUPS if group.kind is kind]
+NAMES = tuple(name for group in IN_ORDER for name in group.names)
+CANDIDATES = sum(len(group.names) for group in GROUPS if group.kind is Kind.CANDIDATE)
+SIZES = {"features": len(NAMES), "candidates": CANDIDATES, "context": together.CONTEXT}
+LARGEST = 100.0  # In usual errors. The head multiplies the candidates as they are, so each is bounded.
 
 
 class Features(NamedTuple):
-    inputs: tf.Tensor  # [steps, columns, NAMES and then the codes]
-    anchor: tf.Tensor  # [block, columns], in the window's standard units
+    inputs: Inputs  # The context is followed by the codes.
+    anchor: tf.Tensor  # [block, columns, 1], in the window's standard units
     unit: tf.Tensor  # [columns, 1]: the size of a usual error, in which the network answers
 
 
+def new_encoder(rng: np.random.Generator, hidden: int) -> Weights:
+    return series.new(rng, hidden) | together.new(rng, hidden)
+
+
 def features(window: Window, layout: Layout, peers: Peers, codes: tf.Tensor) -> Features:
-    """`codes` are `[columns, any]` constants that follow the features."""
-    of = Statistics(window, layout, peers)
-    unit = tf.transpose(of.unit)
-    moving = _joined(BY_KIND[Kind.CANDIDATE] + BY_KIND[Kind.SEQUENCE], of)
-    moving = tf.clip_by_value(tf.transpose(moving, [1, 2, 0]) / unit, -LARGEST, LARGEST)
-    # One broadcast sum sets the features of a step beside those of a series, each padded with zeros for the other.
-    by_step = np.concatenate([group.values(of) for group in BY_KIND[Kind.LEAD]], 1)
-    by_series = tf.concat([tf.transpose(_joined(BY_KIND[Kind.SUMMARY], of)), codes], 1)
-    fixed = tf.pad(by_series, [[0, 0], [by_step.shape[1], 0]])
-    fixed += np.pad(by_step, ((0, 0), (0, fixed.shape[1] - by_step.shape[1])))[:, None]
-    return Features(tf.concat([moving, fixed], 2), of.anchor[layout.window :], unit)
+    """Through the prior's encoder. `codes` are `[columns, any]` constants that follow the context."""
+    made = encoded_features(load_prior(NAMES).encoder, Sample.of_window(window, layout), layout, peers)
+    context = tf.concat([made.inputs.context, tf.expand_dims(codes, 0)], 2) if codes.shape[1] else made.inputs.context
+    return made._replace(inputs=Inputs(made.inputs.steps, context))
 
 
-def _joined(groups: list[Group], of: Statistics) -> tf.Tensor:
-    """The groups' rows in order. Zeros for an absent group are padded on to a neighbour."""
-    parts: list[tuple[tf.Tensor, list[int]]] = []
-    waiting = 0
-    for group in groups:
-        if (values := group.values(of)) is not None:
-            assert values.shape[0] == len(group.names), group.names
-            parts.append((values, [waiting, 0]))
-        waiting = 0 if values is not None else waiting + len(group.names)
-    parts[-1][1][1] = waiting
-    return tf.concat(
-        [tf.pad(each, [ends] + [[0, 0]] * (each.ndim - 1)) if any(ends) else each for each, ends in parts], 0
-    )
+def encoded_features(encoder: Tensors, sample: Sample, layout: Layout, peers: Peers) -> Features:
+    own = series.encode(encoder, sample)
+    lent = together.borrow(own, peers)
+    of = Encoding(layout, own, lent, together.conclude(encoder, own, lent))
+    steps = tf.concat([group.values(of) for group in IN_ORDER], 1) / own.unit
+    steps = tf.transpose(tf.clip_by_value(steps, -LARGEST, LARGEST), [2, 0, 1])
+    anchor = tf.transpose(own.centre + own.size * of.anchor[..., layout.window :], [2, 0, 1])
+    context = tf.reshape(of.outlook.context, [1, -1, together.CONTEXT])
+    return Features(Inputs(steps, context), anchor, tf.squeeze(own.size * own.unit, 2))

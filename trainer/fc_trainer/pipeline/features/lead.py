@@ -1,12 +1,12 @@
-"""Where a step lies. The constants bring each feature to about the range from -1 to 2."""
+"""Where a step lies."""
 
 import numpy as np
+import tensorflow as tf
 
-from fc_trainer.pipeline.features.group import Kind, group
-from fc_trainer.pipeline.features.statistics import Statistics
+from fc_trainer.pipeline.features.group import Encoding, Kind, group
 
 
-@group(Kind.LEAD, ["is ahead", "log of the lead", "log of the season"])
-def position(of: Statistics) -> np.ndarray:
-    season = np.full_like(of.lead, np.log(of.layout.season) / 2 - 1)
-    return np.concatenate([np.minimum(of.lead, 1), np.log1p(of.lead) / 2, season], 1)
+@group(Kind.SEQUENCE, ["is ahead", "log of the lead"])
+def position(of: Encoding) -> tf.Tensor:
+    lead = np.maximum(of.time + 1, 0)
+    return of.own.unit * np.stack([np.minimum(lead, 1), np.log1p(lead)])

@@ -1,24 +1,32 @@
-"""Other levels that the series may return to, and slopes that it may keep."""
+"""Other levels that the series may go to, and slopes that it may keep."""
 
-import numpy as np
 import tensorflow as tf
 
-from fc_trainer.pipeline.features.group import Kind, group
-from fc_trainer.pipeline.features.long_run import SPANS
-from fc_trainer.pipeline.features.statistics import Statistics
+from fc_trainer.pipeline.encoder.levels import HEADS
+from fc_trainer.pipeline.encoder.together import DIRECT
+from fc_trainer.pipeline.features.group import Encoding, Kind, group
 
-SMOOTHED = ("last", "medium", "slow")
-LEVELS = (*(f"level, {speed}" for speed in SMOOTHED), "level of the window", *(f"level, {span}" for span in SPANS))
-LINES = (*LEVELS, *(f"slope, {span}" for span in SPANS))
+SIGNALS = ("readings", "residuals")
 
 
-def lines(of: Statistics) -> tf.Tensor:
-    latest = of.mean(of.anomaly[-of.layout.recent :], "fast")
-    smoothed = tf.concat([of.levels[speed] for speed in SMOOTHED], 0)
-    sizes = tf.concat([smoothed - of.level, -of.level, of.long_run.levels - latest, of.long_run.slopes], 0)
-    return tf.matmul(np.stack([of.lead**0] * len(LEVELS) + [of.lead] * len(SPANS)), sizes[:, None])
+@group(Kind.CANDIDATE, [f"level {head + 1} of the {signal}" for signal in SIGNALS for head in range(1, HEADS)])
+def levels(of: Encoding) -> tf.Tensor:
+    return of.at_every_step(of.own.lines.levels[:, :2, 1:] - of.own.lines.levels[:, :2, :1])
 
 
-@group(Kind.CANDIDATE, LINES)
-def levels_and_slopes(of: Statistics) -> tf.Tensor:
-    return of.shared(lines)
+@group(Kind.CANDIDATE, [f"slope {head + 1} of the {signal}" for signal in SIGNALS for head in range(HEADS)])
+def slopes(of: Encoding) -> tf.Tensor:
+    """Each runs from the row at which its level stands, and so through a gap too."""
+    slope, start = of.own.lines.slopes[:, :2], tf.tile(of.own.lines.time, [1, 2, 1])
+    slope, start = (tf.reshape(each, [-1, 2 * HEADS, 1]) for each in (slope, start))
+    return slope * (of.time - start)
+
+
+@group(Kind.CANDIDATE, ["zero", "highest", "lowest"])
+def bounds(of: Encoding) -> tf.Tensor:
+    return of.own.bounds - of.anchor
+
+
+@group(Kind.CANDIDATE, [f"encoder's departure {number + 1}" for number in range(DIRECT)])
+def direct(of: Encoding) -> tf.Tensor:
+    return tf.pad(of.outlook.direct[..., : of.layout.block] * of.own.unit, [[0, 0], [0, 0], [of.layout.window, 0]])

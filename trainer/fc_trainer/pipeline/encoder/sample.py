@@ -1,0 +1,34 @@
+"""The rows that the encoder reads. Their number is the same for every layout, however long its context."""
+
+from typing import NamedTuple
+
+import numpy as np
+import tensorflow as tf
+
+from fc_trainer.pipeline.clean import Window
+from fc_trainer.pipeline.layout import LAG_COUNT, TIMES, Layout
+
+
+class Sample(NamedTuple):
+    """In the window's standard units. A value that is not seen may be any finite number."""
+
+    values: tf.Tensor  # [columns, 1, TIMES]
+    seen: tf.Tensor  # 1 for a reading; 0 for a gap, and for a row before the context or still to come
+    lagged: tf.Tensor  # [columns, LAG_COUNT, TIMES]
+    lagged_seen: tf.Tensor
+    zero: tf.Tensor  # [columns, 1, 1]: where the data's own zero lies
+    traits: tf.Tensor  # [columns or 1, LAG_COUNT, TRAITS]
+
+    @classmethod
+    def of_rows(cls, rows: tf.Tensor, seen: tf.Tensor, zero: tf.Tensor, traits: tf.Tensor) -> Sample:
+        """From `[columns, 1 + LAG_COUNT, TIMES]`, the first at no lag."""
+        (values, lagged), (own_seen, lagged_seen) = (tf.split(each, [1, LAG_COUNT], 1) for each in (rows, seen))
+        return cls(values, own_seen, lagged, lagged_seen, tf.reshape(zero, [-1, 1, 1]), traits)
+
+    @classmethod
+    def of_window(cls, window: Window, layout: Layout) -> Sample:
+        index = layout.context + TIMES - np.append(0, layout.lags)[:, None]
+        inside = ((index >= 0) & (index < layout.context)).astype(np.float32)
+        index = index.clip(0, layout.context - 1).astype(np.int32)
+        rows, weight = (tf.transpose(tf.gather(each, index), [2, 0, 1]) for each in (window.values, window.weight))
+        return cls.of_rows(rows, weight * inside, window.zero, tf.constant(layout.traits[None]))
