@@ -21,7 +21,7 @@ USUAL = Recipe()
 
 @click.command(context_settings=SETTINGS | {"show_default": True})
 @click.option("--out", type=Path, default="models/gru-prior.npz", help="Where the weights go.")
-@click.option("--data", type=Path, default="models/corpus", help="The folder that the real series are fetched to.")
+@click.option("--data", type=Path, default="build/corpus", help="The folder that the real series are fetched to.")
 @click.option("--rounds", type=click.IntRange(1), default=USUAL.rounds)
 @click.option("--batches", type=click.IntRange(1), default=USUAL.batches, help="The training steps in a round.")
 @click.option("--draws", type=click.IntRange(1), default=USUAL.draws, help="Of fresh series, in a round.")

@@ -61,8 +61,11 @@ class Development:
         naive, error, loss, inside, count = (
             np.where(counts, each, 0).sum(0).reshape(len(self.sets), -1).sum(1) for each in cells
         )
-        scores = zip(self.sets, error / naive, loss / naive, inside / count, strict=True)
-        return {each.name: Score(*map(float, score)) for each, *score in scores}
+        return {
+            each.name: Score(*np.divide([error[at], loss[at], inside[at]], [naive[at], naive[at], count[at]]).tolist())
+            for at, each in enumerate(self.sets)
+            if naive[at]  # A set of about one cycle has no seasonal naive to compare with.
+        }
 
 
 def _outcomes(windows: Windows, season: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

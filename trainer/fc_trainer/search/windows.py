@@ -26,13 +26,6 @@ class Windows:
         self.validation, self.preprocessor = validation, preprocessor
         self.prepared = prepare_at(validation.problem, preprocessor, validation.origins, validation.horizon)
 
-    @classmethod
-    def judged(cls, validation: Validation, preprocessor: Preprocessor) -> Windows:
-        """With the prior's forecast worked out now, on this thread."""
-        windows = cls(validation, preprocessor)
-        windows.untuned  # noqa: B018
-        return windows
-
     @cached_property
     def first(self) -> Features:
         return self.prepared.features(self.prepared.window)
