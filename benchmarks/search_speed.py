@@ -62,7 +62,7 @@ def with_keras(rates: np.ndarray) -> float:
     training_set = training_data().training_set
     whole = len(training_set.target) // BATCH * BATCH
     inputs, outcomes = (
-        training_set.inputs.numpy()[:whole],
+        [each.numpy()[:whole] for each in training_set.inputs],
         np.stack([training_set.target, training_set.weight], -1)[:whole],
     )
 
@@ -71,16 +71,20 @@ def with_keras(rates: np.ndarray) -> float:
 
     began = time.perf_counter()
     for rate in rates:
-        given = keras.Input(inputs.shape[1:])
-        squashed = given / (1 + 0.3 * ops.abs(given))
-        states = layers.GRU(64, return_sequences=True)(layers.Dense(64, "silu")(squashed))
-        hidden = ops.silu(layers.Dense(128)(states[:, -12:]) + layers.Dense(128)(squashed[:, -12:]))
+        given, context = (keras.Input(each.shape[1:]) for each in inputs)
+        squashed = given / ops.sqrt(1 + ops.abs(given))
+        embedded = ops.silu(layers.Dense(64, use_bias=False)(squashed) + layers.Dense(64)(context))
+        states = layers.GRU(64, return_sequences=True)(embedded)
+        read = (layers.Dense(128, use_bias=False)(each[:, -12:]) for each in (states, squashed))
+        hidden = ops.silu(sum(read, layers.Dense(128)(context)))
         hidden = hidden + layers.Dense(128, "silu")(hidden)
         mix = layers.Dense(CANDIDATES + 1)(hidden)
         median = mix[..., CANDIDATES:] + 0.25 * ops.sum(
             mix[..., :CANDIDATES] * given[:, -12:, :CANDIDATES], -1, keepdims=True
         )
-        model = keras.Model(given, median + ops.matmul(ops.exp(ops.minimum(layers.Dense(12)(hidden), 6)), OUTWARDS))
+        model = keras.Model(
+            [given, context], median + ops.matmul(ops.exp(ops.minimum(layers.Dense(12)(hidden), 6)), OUTWARDS)
+        )
         model.compile(keras.optimizers.Adam(rate, global_clipnorm=1.0), loss)
         model.fit(inputs, outcomes, batch_size=BATCH, epochs=EPOCHS, verbose=0)
     return time.perf_counter() - began
