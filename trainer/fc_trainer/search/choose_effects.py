@@ -77,7 +77,7 @@ class EffectSearch:
         (best,) = tried([(linear, None)])
         readings = survey.seen[: linear.cutoff].reshape(linear.cutoff, problem.panel.labels, -1).any(2).sum()
         wanted = (design.names or self.region) and readings >= FEWEST_FOR_MLP
-        if wanted and budget.allows(SECONDS_FOR_MLP + JUDGEMENTS_FOR_MLP * judge.seconds):
+        if wanted and budget.allows(SECONDS_FOR_MLP + JUDGEMENTS_FOR_MLP * best.judged.seconds):
             began = budget.elapsed
             models = in_parallel(with_mlp, survey.powers[: 2 if problem.panel.labels <= MANY_LABELS else 1])
             seconds = budget.elapsed - began

@@ -1,5 +1,6 @@
 """Judge preprocessors by the untuned prior's forecast of the validation windows, which costs no training."""
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,40 +16,42 @@ CELLS_AT_ONCE = 1_200_000  # Rows times columns. The pipeline needs about 200 by
 
 
 class Judged(NamedTuple):
+    """`seconds`, of a free core, is the yardstick for other work that grows with the data."""
+
     preprocessor: Preprocessor
     forecast: np.ndarray  # [horizon, windows, modelled]
+    seconds: float
     kept: Windows | None  # Unless they were too large to take at once.
 
 
 class Judge:
-    """`seconds` is how long the slowest judgement of one preprocessor has taken on a free core."""
-
     def __init__(self, validation: Validation, budget: Budget) -> None:
-        self.validation, self.budget, self.seconds = validation, budget, 0.0
+        self.validation, self.budget = validation, budget
 
     def __call__(self, preprocessors: Sequence[Preprocessor]) -> list[Judged]:
         began, validation = self.budget.elapsed, self.validation
-        parts = [validation.split(CELLS_AT_ONCE // each.layout.context) for each in preprocessors]
+        contexts = [each.layout.context for each in preprocessors]
+        parts = [validation.split(CELLS_AT_ONCE // rows) for rows in contexts]
 
-        def forecast(job: tuple[Preprocessor, Validation]) -> Judged:
+        def forecast(job: tuple[Preprocessor, Validation]) -> tuple[np.ndarray, Windows | None]:
             preprocessor, part = job
             windows = Windows(part, preprocessor)
-            return Judged(preprocessor, windows.untuned, windows if part is validation else None)
+            return windows.untuned, windows if part is validation else None
 
         jobs = [(each, part) for each, own in zip(preprocessors, parts, strict=True) for part in own]
-        window = max((each.layout.context for each in preprocessors), default=0) * len(validation.problem.modelled)
         # Windows that cannot be split further take turns, or the cores would multiply the memory.
-        done, results = iter(in_parallel(forecast, jobs)) if 2 * window <= CELLS_AT_ONCE else map(forecast, jobs), []
-        for own in parts:
-            pieces = [next(done) for _ in own]
-            results.append(pieces[0]._replace(forecast=np.concatenate([each.forecast for each in pieces], 1)))
-        taken = (self.budget.elapsed - began) / self.budget.slowdown
-        self.seconds = max(self.seconds, taken / max(len(results), 1))
+        in_turns = 2 * max(contexts, default=0) * len(validation.problem.modelled) > CELLS_AT_ONCE
+        done = iter(list(map(forecast, jobs)) if in_turns else in_parallel(forecast, jobs))
+        self.budget.measure_load()
+        seconds, results = (self.budget.elapsed - began) / self.budget.slowdown / max(len(parts), 1), []
+        for preprocessor, own in zip(preprocessors, parts, strict=True):
+            forecasts, kept = zip(*itertools.islice(done, len(own)), strict=True)
+            results.append(Judged(preprocessor, np.concatenate(forecasts, 1), seconds, kept[0]))
         return results
 
-    def has_time_for(self, judgements: float) -> bool:
+    def has_time_for(self, seconds: float) -> bool:
         """A small problem's choices are always made, since they cost less than the export that must follow anyway."""
-        return judgements * self.seconds < self.budget.reserved / 2 or self.budget.allows(judgements * self.seconds)
+        return seconds < self.budget.reserved / 2 or self.budget.allows(seconds)
 
     def best(self, choices: Sequence[Judged]) -> Judged:
         """The first stays unless clearly beaten."""

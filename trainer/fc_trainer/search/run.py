@@ -85,12 +85,11 @@ class Search:
         plans = recipe.plans if recipe else [each.plan for each in checkpoint.resumed if each.plan]
         searched = not recipe and searches_window(settings, trial_count(settings) - 1)
         window = max([WINDOWS[-1 if searched else 0], *(plan.window for plan in plans)])
-        self.judge = Judge(self.validation, budget)
-        self.effects = EffectSearch(settings, self.judge)
-        layouts = [Layout(each, block, window) for each in choices]
-        self.windows = choose_preprocessor(self.judge, layouts, self.effects)
-        self.preprocessor = self.windows.preprocessor
-        budget.reserved += FINISHING * self.judge.seconds
+        judge = Judge(self.validation, budget)
+        self.effects = EffectSearch(settings, judge)
+        best = choose_preprocessor(judge, [Layout(each, block, window) for each in choices], self.effects)
+        self.preprocessor, self.windows, self.judgement_seconds = best.preprocessor, judge.windows(best), best.seconds
+        budget.reserved += FINISHING * best.seconds
         self.trials: Trials | None = None
         self.linear_seconds = np.inf
 
@@ -179,7 +178,7 @@ class Search:
             grid = [Design(**design) for design in self.recipe.designs] if self.recipe else grid
             return search_grid(self.windows, grid, settings.seed, budget)
         plans = self.recipe.plans if self.recipe else None
-        worthwhile = settings.trials != 0 and budget.allows(FIRST_ROUND + EXAMPLES * self.judge.seconds)
+        worthwhile = settings.trials != 0 and budget.allows(FIRST_ROUND + EXAMPLES * self.judgement_seconds)
         optional = settings.uses_prior and not worthwhile
         if optional or plans == [] or (settings.family and not settings.networks):
             return []
