@@ -17,10 +17,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from unruly import unruly
+from unruly import unruly, variant
 
 import cases
 from fc_runtime import Forecaster, Stream
+from fc_runtime.tables import DAY, Calendar
 
 TOLERANCE = 1e-3  # As a share of each series' standard deviation.
 RESTART = {"restart": True}
@@ -106,6 +107,16 @@ def scenarios() -> Iterator[Scenario]:
     yield Scenario("categories", "stores", steps, table, short | {"label": "a"}, 28)
 
 
+def weekend(folder: Path) -> Scenario:
+    """A model of weekdays gets one weekend's readings and, once a week has passed, is back on its own days."""
+    model = variant(folder, "weekend", "monthly", Calendar("microsecond", DAY, 4 * DAY, open=((0, 5),)))
+    days = cases.monthly()[:54].assign(date=pd.date_range("2024-01-01", periods=54))
+    working = days["date"].dt.day_of_week < 5
+    steps = steps_of(days[working | days.index.isin([26, 27])])
+    steps = [*steps[:21], RESTART, *steps[21:30], RESTART, *steps[30:]]
+    return Scenario("a weekend for a model of weekdays", model, steps, days[working], {"horizon": 3})
+
+
 def answered(scenario: Scenario, models: Path = cases.MODELS) -> dict[str, Any]:
     model, steps = Forecaster.load(models / f"{scenario.model}.onnx"), []
     with tempfile.TemporaryDirectory() as folder:
@@ -129,7 +140,7 @@ def write_streams(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name in cases.RECIPES:
         shutil.copy(cases.MODELS / f"{name}.onnx", folder)
-    streams = [answered(each, folder) for each in (*scenarios(), *starmap(Scenario, unruly(folder)))]
+    streams = [answered(each, folder) for each in (*scenarios(), weekend(folder), *starmap(Scenario, unruly(folder)))]
     (folder / "streams.json").write_text(json.dumps(streams, allow_nan=False), encoding="utf-8")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conformance import answered, scenarios
+from conformance import answered, scenarios, weekend
 
 from cases import MODELS
 from fc_runtime import Forecaster
@@ -47,3 +47,15 @@ def test_stream_ends_with_the_batch_forecast_of_the_rows_it_should_believe(name)
         found = [(each["series"], each["kind"], hour[each["time"]], hour[each["since"]]) for each in details]
         # A frozen sensor also departs from its forecast, as it does once more when it thaws.
         assert [each for each in found if each[0] != "temperature" or each[1] in ("stuck", "silent")] == ALARMS
+
+
+def test_weekend_readings_are_taken_and_later_left_behind(tmp_path):
+    scenario = weekend(tmp_path)
+    steps = [step for step in answered(scenario, tmp_path)["steps"] if "answer" in step]
+    assert [(step["answer"]["status"], step["answer"]["time"]) for step in steps] == [
+        ("ok", step["time"][:10]) for step in steps
+    ]
+    expected = Forecaster.load(tmp_path / f"{scenario.model}.onnx").predict(scenario.table, horizon=3)
+    np.testing.assert_allclose(
+        np.ravel(list(steps[-1]["answer"]["forecast"].values())), expected["forecast"], rtol=1e-4
+    )

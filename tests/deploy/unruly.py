@@ -11,7 +11,7 @@ import pandas as pd
 
 import cases
 from fc_runtime.model_file import read_model
-from fc_runtime.tables import DAY, Calendar
+from fc_runtime.tables import DAY, HOUR, Calendar
 from fc_trainer.export.sign import sign
 
 ROWS = 70
@@ -48,6 +48,7 @@ def unruly(folder: Path) -> Iterator[tuple[str, str, list[dict[str, Any]], pd.Da
     weekdays = variant(folder, "weekdays", "monthly", Calendar("microsecond", DAY, 4 * DAY, open=((0, 5),)))
     quarters = variant(folder, "quarters", "monthly", Calendar("month", 3, 2, days=(31,)))
     daily = variant(folder, "daily", "monthly", Calendar("microsecond", DAY))
+    office = Calendar("microsecond", 3 * HOUR, 4 * DAY, open=tuple((8 * day + 2, 8 * day + 7) for day in range(5)))
     streams = [
         ("covariates", "promotions", days, "D", {}),
         ("a sales log", log, days, "8h", {}),
@@ -55,6 +56,14 @@ def unruly(folder: Path) -> Iterator[tuple[str, str, list[dict[str, Any]], pd.Da
         ("quarter ends", quarters, months, "QE", {}),
         ("sums", daily, months, "6h", {"aggregate": "sum"}),
         ("the last of finer rows", daily, months, "8h", {"aggregate": "last"}),
+        ("every day for a model of weekdays", weekdays, months, "D", {}),
+        (
+            "sums at all hours for a model of opening hours",
+            variant(folder, "office", "monthly", office),
+            months,
+            "h",
+            {"aggregate": "sum"},
+        ),
     ]
     for seed, (name, model, table, freq, given) in enumerate(streams):
         times = pd.date_range("1990-01-01", periods=900 if freq == "QE" else 12_000, freq=freq)

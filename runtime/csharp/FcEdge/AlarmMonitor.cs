@@ -51,6 +51,15 @@ internal sealed class AlarmMonitor
         Watch = Watch with { Slot = window.Slot, State = state, Before = state };
     }
 
+    /// <summary>Takes a saved watch. The graph's state may have gained columns since, which start at zero.</summary>
+    public void Restore(Watch saved)
+    {
+        var (old, width) = (saved.State.Length / _series.Count, Watch.State.Length / _series.Count);
+        double[] Widened(double[] state) =>
+            [.. state.Chunk(old).SelectMany(own => own.Concat(new double[width - old]))];
+        Watch = saved with { State = Widened(saved.State), Before = Widened(saved.Before) };
+    }
+
     /// <summary>Adds the alarms of a window's last row, and of the absent periods before it.</summary>
     public void Judge(Window window, Outputs forecast, List<Alarm> alarms)
     {

@@ -25,6 +25,8 @@ internal sealed record Calendar(
 
     internal bool Dated => Unit != "step";
 
+    internal bool Closes => Open.Length > 0;
+
     internal bool Monthly => Unit == "month";
 
     /// <summary>The usual distance between neighbouring rows.</summary>

@@ -79,11 +79,11 @@ internal sealed partial class Clock(Calendar calendar)
     public long[] WallSeconds(long first, int count)
     {
         var seconds = new long[count];
-        for (var row = 0; row < count; row++)
-        {
-            var kept = first + row - _last.First;
-            seconds[row] = kept >= 0 && kept < _last.Seconds.Length ? _last.Seconds[kept] : WallSecond(first + row);
-        }
+        var shift = first - _last.First;
+        var kept = shift < 0 ? 0 : (int)Math.Clamp(_last.Seconds.Length - shift, 0, count);
+        Array.Copy(_last.Seconds, kept == 0 ? 0 : shift, seconds, 0, kept);
+        for (var row = kept; row < count; row++)
+            seconds[row] = WallSecond(first + row);
         _last = (first, seconds);
         return seconds;
     }

@@ -7,6 +7,8 @@ internal enum Role { Measured, Known, Static }
 /// <summary>How one column of a history takes its values.</summary>
 internal sealed class Column
 {
+    private const double Largest = 1e150; // Anything larger is a gap, so that sums and squares stay finite.
+
     private readonly IReadOnlyList<string>? _categories;
     private readonly double[] _gaps; // The numbers that stand for "missing".
 
@@ -52,7 +54,7 @@ internal sealed class Column
         if (value is string or not (IConvertible or null))
             throw new ArgumentException($"{Name} takes numbers, not the text \"{value}\".");
         var number = Convert.ToDouble(value ?? double.NaN, InvariantCulture);
-        return double.IsFinite(number) && !_gaps.Contains(number) ? number : double.NaN;
+        return Math.Abs(number) < Largest && !_gaps.Contains(number) ? number : double.NaN;
     }
 
     /// <summary>What <paramref name="count"/> values come to, given what all but the last came to.</summary>

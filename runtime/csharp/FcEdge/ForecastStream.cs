@@ -21,7 +21,7 @@ public sealed class ForecastStream
 
     private sealed record State(
         string Owner, string[] Columns, Calendar Calendar, Window Window, List<Leap> Leaps, List<Row> Held,
-            Watch Watch);
+        Watch Watch);
 
     internal ForecastStream(ModelFile model, Graph graph, Session alarms, Timeline timeline, ForecastOptions options)
     {
@@ -47,14 +47,19 @@ public sealed class ForecastStream
         _timeline.Layout.Cells(reading).ForEach(cell => values[cell.Place] = cell.Value);
         lock (_lock)
         {
+            var (closed, status, reason) = (_timeline.Clock.Calendar.Closes, ReadingStatus.Skipped, (string?)null);
             try
             {
-                return Answer(_timeline.Add(reading.Time, values, whole.Add), null, whole);
+                status = _timeline.Add(reading.Time, values, whole.Add);
             }
             catch (SkippedException skipped)
             {
-                return Answer(ReadingStatus.Skipped, skipped.Message, whole);
+                reason = skipped.Message;
             }
+            // The periods have other numbers from now on, so none between the last judged and the next is absent.
+            if (closed != _timeline.Clock.Calendar.Closes)
+                _monitor.Watch = _monitor.Watch with { Slot = null };
+            return Answer(status, reason, whole);
         }
     }
 
@@ -103,12 +108,17 @@ public sealed class ForecastStream
         if ((own.Unit, own.Length) != (state.Calendar.Unit, state.Calendar.Length) || places.Max() < 0)
             throw new ArgumentException(
                 "This is the state of another stream: its columns or its spacing are not this model's.");
-        _timeline.Window = state.Window.Rearranged(places, _timeline.Layout, _timeline.Window.Rows.Length - 1);
-        _timeline.Clock = new Clock(state.Calendar);
+        var context = _timeline.Window.Rows.Length - 1;
+        _timeline.Restore(state.Window.Rearranged(places, _timeline.Layout, context), state.Calendar);
         if (_owner == state.Owner && columns.SequenceEqual(state.Columns))
-            (_timeline.Leaps, _timeline.Held, _monitor.Watch) = (state.Leaps, state.Held, state.Watch);
+        {
+            (_timeline.Leaps, _timeline.Held) = (state.Leaps, state.Held);
+            _monitor.Restore(state.Watch);
+        }
         else
+        {
             _monitor.CatchUp(_timeline.Window);
+        }
         return this;
     }
 

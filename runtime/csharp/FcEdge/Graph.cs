@@ -55,8 +55,13 @@ internal sealed class Graph(ModelFile file) : IDisposable
 
     public void Dispose() => _session.Dispose();
 
-    private static double[][] Rows(double[] flat, int first, int count, int width) =>
-        [.. Enumerable.Range(first, count).Select(row => flat[(row * width)..((row + 1) * width)])];
+    private static double[][] Rows(double[] flat, int first, int count, int width)
+    {
+        var rows = new double[count][];
+        for (var row = 0; row < count; row++)
+            rows[row] = flat.AsSpan((first + row) * width, width).ToArray();
+        return rows;
+    }
 
     private static Tensor LastRows(double[][][] batch, int limit, string name, IReadOnlyList<string> columns)
     {
@@ -71,7 +76,8 @@ internal sealed class Graph(ModelFile file) : IDisposable
                 if (table[row].Length != width)
                     throw new ArgumentException(
                         $"Row {row} of the {name} has {table[row].Length} values; its columns are {columns.Listed()}.");
-                table[row].CopyTo(values, place);
+                for (var column = 0; column < width; column++) // Quicker than CopyTo for a few columns.
+                    values[place + column] = table[row][column];
             }
         }
         return new Tensor(values, batch.Length, kept, width);

@@ -62,7 +62,9 @@ internal sealed class Layout
     ];
 
     /// <summary>Whether a row holds known covariates and no measurement.</summary>
-    public bool IsPlan(double[] row) => Holds(row, Role.Known) && !Holds(row, Role.Measured);
+    public bool IsPlan(double[] row) => !IsMeasured(row) && Holds(row, Role.Known);
+
+    public bool IsMeasured(double[] row) => Holds(row, Role.Measured);
 
     /// <summary>
     /// Fills a row's gaps with what goes without saying after the row before it: static fields, and a log's zeros.

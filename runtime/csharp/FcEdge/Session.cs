@@ -1,5 +1,4 @@
 using Microsoft.ML.OnnxRuntime;
-using Microsoft.ML.OnnxRuntime.Tensors;
 
 namespace FcEdge;
 
@@ -17,6 +16,8 @@ internal sealed class Session : IDisposable
     // Never disposed, so that a late call still reaches the check below.
     private readonly ReaderWriterLockSlim _lock = new();
     private readonly InferenceSession _session;
+    private readonly RunOptions _options;
+    private readonly HashSet<string> _flags;
     private bool _disposed;
 
     public Session(byte[] graph)
@@ -30,6 +31,8 @@ internal sealed class Session : IDisposable
         };
         options.AddSessionConfigEntry("session.load_model_format", "ONNX");
         _session = new InferenceSession(graph, options);
+        _options = new RunOptions();
+        _flags = [.. from each in _session.OutputMetadata where each.Value.ElementType == typeof(bool) select each.Key];
         Version = _session.ModelMetadata.Version;
     }
 
@@ -56,9 +59,8 @@ internal sealed class Session : IDisposable
                     _ => OrtValue.CreateTensorValueFromMemory((bool[])values, shape),
                 };
             }
-            using var options = new RunOptions();
-            using var results = _session.Run(options, feed, wanted);
-            return wanted.Zip(results.Select(Numbers)).ToDictionary();
+            using var results = _session.Run(_options, feed, wanted);
+            return wanted.Zip(results).ToDictionary(each => each.First, each => Numbers(each.First, each.Second));
         }
         finally
         {
@@ -75,6 +77,7 @@ internal sealed class Session : IDisposable
         {
             _disposed = true;
             _session.Dispose();
+            _options.Dispose();
         }
         finally
         {
@@ -82,8 +85,7 @@ internal sealed class Session : IDisposable
         }
     }
 
-    private static double[] Numbers(OrtValue tensor) =>
-        tensor.GetTensorTypeAndShape().ElementDataType == TensorElementType.Double
-            ? [.. tensor.GetTensorDataAsSpan<double>()]
-            : Array.ConvertAll(tensor.GetTensorDataAsSpan<bool>().ToArray(), flag => flag ? 1.0 : 0.0);
+    private double[] Numbers(string name, OrtValue tensor) => _flags.Contains(name)
+        ? Array.ConvertAll(tensor.GetTensorDataAsSpan<bool>().ToArray(), flag => flag ? 1.0 : 0.0)
+        : tensor.GetTensorDataAsSpan<double>().ToArray();
 }

@@ -19,7 +19,7 @@ internal sealed class SkippedException(string reason) : Exception(reason);
 /// <param name="zoneGiven">Whether the caller chose the calendar's zone, so that no reading may change it</param>
 internal sealed class Timeline(Layout layout, Calendar calendar, int context, bool zoneGiven)
 {
-    private const long LongestGap = 731 * Calendar.Day;
+    private const long LongestGap = 731 * Calendar.Day, Quiet = Calendar.Week + Calendar.Day;
     private const int FewestGapRows = 12, MostHeld = 1000, MostLeaps = 4;
     private const int FirstRows = 24; // For so long the first rows of all may prove to have had a wrong clock.
     private const double Finer = 0.85; // Readings are finer than the periods if they are less than this share apart.
@@ -85,6 +85,17 @@ internal sealed class Timeline(Layout layout, Calendar calendar, int context, bo
         return Clock;
     }
 
+    /// <summary>Takes a saved window, and moves it to the model's opening hours if a refit has changed those.</summary>
+    public void Restore(Window window, Calendar saved)
+    {
+        (Window, Clock, var own) = (window, new Clock(saved), _trained.Calendar);
+        var same = saved.Open.SelectMany(run => run).SequenceEqual(own.Open.SelectMany(run => run));
+        if (same || (window.Outside is not null && own.Closes))
+            return;
+        Window = window with { Outside = null };
+        Move(saved with { Origin = own.Origin - own.Origin % own.Step + saved.Origin % own.Step, Open = own.Open });
+    }
+
     public string Name(long slot) => Clock.TimeAt(slot)?.ToString() ?? $"Row {slot}";
 
     private long NextTick(double[] values)
@@ -97,6 +108,8 @@ internal sealed class Timeline(Layout layout, Calendar calendar, int context, bo
 
     private ReadingStatus Add(Row row, Action<Window> whole)
     {
+        if (_trained.Calendar.Closes && layout.IsMeasured(row.Values))
+            MakeRoom(row.Tick);
         var (slot, before, latest) = (Locate(row), Window, Window.Latest);
         if (IsAhead(row, slot))
         {
@@ -115,6 +128,29 @@ internal sealed class Timeline(Layout layout, Calendar calendar, int context, bo
                 Remember(new Leap(before, slot, slot + (latest is null ? FirstRows : 0)));
         }
         return Window.Unfinished ? ReadingStatus.Pending : ReadingStatus.Ok;
+    }
+
+    /// <summary>
+    /// A reading outside the model's days and hours opens all of them, until a week has passed without another.
+    /// </summary>
+    private void MakeRoom(long tick)
+    {
+        if (Clock.Slot(tick) < Window.Latest || Clock.Slot(tick) > Window.Latest + _far)
+            return;
+        var now = Clock.Calendar;
+        var hours = now.Closes ? Clock : new Clock(now with { Open = _trained.Calendar.Open });
+        if (!hours.IsOpen(tick))
+            Window = Window with { Outside = tick };
+        else if (Window is { Outside: { } outside, Unfinished: false } && Math.Abs(tick - outside) >= Quiet)
+            Window = Window with { Outside = null };
+        if (now.Closes != (Window.Outside is null))
+            Move(now.Closes ? now with { Open = [] } : hours.Calendar);
+    }
+
+    private void Move(Calendar other)
+    {
+        var to = new Clock(other);
+        (Window, Clock, Leaps, Held) = (Window.Moved(Clock, to, layout), to, [], []);
     }
 
     private bool IsAhead(Row row, long slot) =>

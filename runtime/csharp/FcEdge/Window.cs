@@ -41,6 +41,7 @@ internal sealed record Row(long Tick, double[] Values);
 /// <param name="Slot">The period of the last row, or null before the first</param>
 /// <param name="Tick">That of the latest reading. Spacing is how far apart the readings have been of late.</param>
 /// <param name="Began">The tick of the stream's first reading, while its period is the latest</param>
+/// <param name="Outside">That of the last reading outside the opening hours, while the clock has room for such</param>
 internal sealed record Window(
     double[][] Rows,
     Cell[] Period,
@@ -49,7 +50,8 @@ internal sealed record Window(
     bool Unfinished = false,
     long? Tick = null,
     long? Spacing = null,
-    long? Began = null)
+    long? Began = null,
+    long? Outside = null)
 {
     internal long? Latest => Slot + (Unfinished ? 1 : 0);
 
@@ -72,7 +74,7 @@ internal sealed record Window(
         {
             Rows = absent == 0 ? Rows : [.. Rows[absent..], .. gap],
             Period = Array.ConvertAll(Period, cell => cell.Next()),
-            Ahead = Ahead.Where(plan => plan.Key >= slot).ToDictionary(),
+            Ahead = Ahead.Count == 0 ? Ahead : Ahead.Where(plan => plan.Key >= slot).ToDictionary(),
             Slot = slot - 1,
             Unfinished = true,
             Began = null,
@@ -91,17 +93,34 @@ internal sealed record Window(
     }
 
     /// <summary>
+    /// The same rows on a clock with other opening hours. Those that it has no period for are left out.
+    /// </summary>
+    public Window Moved(Clock from, Clock to, Layout layout)
+    {
+        var ahead = Ahead.Where(plan => to.IsOpen(from.TickAt(plan.Key)))
+            .ToDictionary(plan => to.Slot(from.TickAt(plan.Key)), plan => plan.Value);
+        if (Slot is not { } last)
+            return this with { Ahead = ahead };
+        var slot = to.Slot(from.TickAt(Latest!.Value)) - (Unfinished ? 1 : 0);
+        var rows = Enumerable.Range(1 - Rows.Length, Rows.Length).Select(age => to.TickAt(slot + age)).Select(tick =>
+            from.IsOpen(tick) && last - from.Slot(tick) is var age && age < Rows.Length
+                ? Rows[Rows.Length - 1 - age]
+                : layout.Blank());
+        return this with { Rows = [.. rows], Slot = slot, Ahead = ahead };
+    }
+
+    /// <summary>
     /// For a model whose columns were at these places, or at -1 if they are new. Its context may differ too.
     /// </summary>
     public Window Rearranged(int[] places, Layout layout, int context)
     {
-        Cell[] Moved(Cell[] period) => Array.ConvertAll(places, place => place < 0 ? Cell.Nothing : period[place]);
+        Cell[] Taken(Cell[] period) => Array.ConvertAll(places, place => place < 0 ? Cell.Nothing : period[place]);
         var rows = Enumerable.Repeat(layout.Blank(), context).Concat(Rows.Select(row => Layout.Pick(row, places)));
         return this with
         {
             Rows = [.. rows.TakeLast(context + 1)],
-            Period = Moved(Period),
-            Ahead = Ahead.ToDictionary(plan => plan.Key, plan => Moved(plan.Value)),
+            Period = Taken(Period),
+            Ahead = Ahead.ToDictionary(plan => plan.Key, plan => Taken(plan.Value)),
         };
     }
 }

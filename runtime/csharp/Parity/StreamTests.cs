@@ -46,6 +46,14 @@ internal static class StreamTests
             Equal(1, folder.GetFiles().Length);
             folder.Delete(recursive: true);
         });
+        Test("a model of every day takes over from one of weekdays", () =>
+        {
+            int[] dates = [1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13];
+            var days = Array.ConvertAll(dates, day => One(new DateOnly(2024, 1, day), "north", day));
+            var stream = Model("daily.onnx").Restore(Model("weekdays.onnx").Stream(days[..^1]).Save());
+            var expected = Model("daily.onnx").Forecast(days).MedianOf("north");
+            Same(expected, stream.Push(days[^1]).Forecast!.MedianOf("north"));
+        });
         Test("threads that push the same rows leave what one would", () =>
         {
             var (shared, alone, taken) = (monthly.Stream(), monthly.Stream(), 0);

@@ -38,18 +38,21 @@ export class Clock {
   readonly calendar: Calendar;
   readonly dated: boolean;
   readonly monthly: boolean;
+  readonly closes: boolean;
   /** The usual distance between neighbouring rows. */
   readonly length: number;
   readonly #zone: string | undefined;
   readonly #openSteps: number[];
   readonly #week: number;
   #last = { first: 0, seconds: new BigInt64Array() };
+  #lastTimes = { first: 0, times: [] as ModelTime[] };
 
   constructor(calendar: Calendar) {
     const { unit, step, days, open, timezone } = calendar;
     this.calendar = calendar;
     this.dated = unit !== "step";
     this.monthly = unit === "month";
+    this.closes = open.length > 0;
     this.length = this.monthly ? Math.floor((step * MONTH) / days.length) : step;
     // The card has an IANA name, or an offset as the user wrote it: UTC+01:00, +0100 or +1.
     this.#zone = timezone
@@ -117,12 +120,23 @@ export class Clock {
     return this.#zone ? wall.toZonedDateTime(this.#zone) : wall;
   }
 
+  /** None without dates. Temporal is slow to make them, so the last are kept for the next forecast of a stream. */
+  timesFrom(first: number, count: number): ModelTime[] {
+    const last = this.#lastTimes;
+    const times = Array.from(
+      { length: this.dated ? count : 0 },
+      (_, at) => last.times[first + at - last.first] ?? (this.timeAt(first + at) as ModelTime),
+    );
+    this.#lastTimes = { first, times };
+    return [...times];
+  }
+
   /** The graph's `time` input. A stream asks for nearly the same slots each time, so the last are kept. */
   wallSeconds(first: number, count: number): BigInt64Array {
     const [seconds, last] = [new BigInt64Array(count), this.#last];
-    for (let row = 0; row < count; row++) {
-      seconds[row] = last.seconds[first + row - last.first] ?? this.#wallSecond(first + row);
-    }
+    const kept = last.seconds.subarray(first < last.first ? Infinity : first - last.first).subarray(0, count);
+    seconds.set(kept);
+    for (let row = kept.length; row < count; row++) seconds[row] = this.#wallSecond(first + row);
     this.#last = { first, seconds };
     return seconds;
   }
@@ -131,7 +145,7 @@ export class Clock {
   forFinerRows(): Clock {
     const { early, origin, step } = this.calendar;
     if (this.monthly || early !== null) return this;
-    return this.#with({ early: 0, origin: origin - (step >= DAY ? origin % DAY : 0) });
+    return this.with({ early: 0, origin: origin - (step >= DAY ? origin % DAY : 0) });
   }
 
   /** The same spacing, moved so that a row falls on this tick: Mondays for Sundays, or month ends for starts. */
@@ -142,20 +156,20 @@ export class Clock {
       if (days.length > 1 || early || miss < (business ? 4 : 1) * DAY) return this;
       const date = dateOf(tick);
       const day = dateOf(tick + DAY).getUTCDate() === 1 ? 31 : date.getUTCDate();
-      return this.#with({ origin: mod(months(date), step), days: [day], business: false, time_of_day: mod(tick, DAY) });
+      return this.with({ origin: mod(months(date), step), days: [day], business: false, time_of_day: mod(tick, DAY) });
     }
     // Jitter moves nothing, and nor does a time within a period that is known by its start or its end.
-    const closes = this.#openSteps.length > 0;
+    const { closes } = this;
     if (early !== null || miss <= Math.min(step / 10, HOUR) || (closes && step !== DAY)) return this;
-    return this.#with({ origin: (closes ? MONDAY : 0) + mod(tick, step) });
+    return this.with({ origin: (closes ? MONDAY : 0) + mod(tick, step) });
   }
 
   /** Rows an hour apart or less are then even in UTC, so that none is lost or repeated when the clocks change. */
   inZone(timezone: string): Clock {
     const { absolute, origin, step } = this.calendar;
     const offset = offsetNow(timezone);
-    if (absolute || !this.dated || this.length > HOUR || this.#openSteps.length) return this.#with({ timezone });
-    return this.#with({ timezone, absolute: true, origin: mod(origin - offset, step) });
+    if (absolute || !this.dated || this.length > HOUR || this.#openSteps.length) return this.with({ timezone });
+    return this.with({ timezone, absolute: true, origin: mod(origin - offset, step) });
   }
 
   /** Follows a time's zone, if the trained clock has none, or has an offset that daylight saving has changed. */
@@ -170,7 +184,7 @@ export class Clock {
     if ((this.timeAt(slot) as Temporal.ZonedDateTime).offset === time.offset) return this;
     if (own && !(/^[-+]|^UTC$/i.test(own) && offset && Math.abs(offset - offsetNow(own)) <= HOUR)) return this;
     const changes = [...(this.calendar.changes ?? []), { tick: this.tickAt(slot), offset: time.offset }];
-    return this.#with({ changes: changes.slice(-MOST_CHANGES).sort((one, other) => one.tick - other.tick) });
+    return this.with({ changes: changes.slice(-MOST_CHANGES).sort((one, other) => one.tick - other.tick) });
   }
 
   rowsIn(time: Temporal.Duration): number {
@@ -178,7 +192,7 @@ export class Clock {
     return time.total({ unit: "weeks", relativeTo: "1970-01-01" }) * (this.#openSteps.length || WEEK / this.length);
   }
 
-  #with(changes: Partial<Calendar>): Clock {
+  with(changes: Partial<Calendar>): Clock {
     return new Clock({ ...this.calendar, ...changes });
   }
 

@@ -3,6 +3,9 @@ import { InputError } from "./errors.ts";
 import type { Aggregate, Values } from "./options.ts";
 import { schemaOf } from "./schema.ts";
 
+/** Anything larger is a gap, so that sums and squares of readings stay finite. */
+const LARGEST = 1e150;
+
 export type Role = "measured" | "known" | "static";
 
 /** How one column of a history takes its values. */
@@ -41,7 +44,7 @@ export class Column {
     }
     if (typeof value === "string") throw new InputError(`${this.name} takes numbers, not the text "${value}".`);
     const number = Number(value ?? NaN);
-    return Number.isFinite(number) && !this.#gaps.includes(number) ? number : NaN;
+    return Math.abs(number) < LARGEST && !this.#gaps.includes(number) ? number : NaN;
   }
 
   /** What `count` values come to, given what all but the last came to. */

@@ -52,12 +52,13 @@ function lastRows(rows: Rows, limit: number, name: string, columns: readonly str
   if (!rows.length) throw new InputError(`The ${name} needs at least one row.`);
   const [kept, width] = [rows.slice(-limit), columns.length];
   const values = new Float64Array(kept.length * width);
-  kept.forEach((row, index) => {
+  for (let index = 0; index < kept.length; index++) {
+    const row = kept[index] as Rows[number];
     if (row.length !== width) {
       const place = rows.length - kept.length + index;
       throw new InputError(`Row ${place} of the ${name} has ${row.length} values; its columns are ${listed(columns)}.`);
     }
     for (let column = 0; column < width; column++) values[index * width + column] = row[column] ?? NaN;
-  });
+  }
   return [values, [1, kept.length, width]];
 }

@@ -66,8 +66,11 @@ export class Layout {
 
   /** Whether a row holds known covariates and no measurement. */
   isPlan(row: Row): boolean {
-    const holds = (role: Role) => this.columns.some((column, at) => column.role === role && !Number.isNaN(row[at]));
-    return holds("known") && !holds("measured");
+    return !this.holds(row, "measured") && this.holds(row, "known");
+  }
+
+  holds(row: Row, role: Role): boolean {
+    return this.columns.some((column, at) => column.role === role && !Number.isNaN(row[at]));
   }
 
   /** Fills a row's gaps with what goes without saying after the row before it: static fields, and a log's zeros. */

@@ -37,8 +37,8 @@ export interface Alarm {
  */
 export interface Watch {
   slot?: number;
-  state: number[];
-  before: number[];
+  state: ArrayLike<number>;
+  before: ArrayLike<number>;
   reported: number[];
   stale: number[];
 }
@@ -65,7 +65,7 @@ export class Monitor {
         `alarmEvery must come to ${FEWEST_ROWS} to ${MOST_ROWS} rows, not ${Math.round(this.#every)}.`,
       );
     }
-    const state = Array(series.length * session.width("state")).fill(0);
+    const state = new Float64Array(series.length * session.width("state"));
     this.watch = { state, before: state, reported: [], stale: [] };
   }
 
@@ -74,8 +74,25 @@ export class Monitor {
     if (!hasBegun(window)) return;
     const { series, blank } = this.#timeline.layout;
     const history = window.rows.slice(1).flatMap((row) => pick(row, series));
-    const state = [...(await this.#run(this.watch.state, blank, undefined, history)).next_state];
+    const state = (await this.#run(this.watch.state, blank, undefined, history)).next_state;
     this.watch = { ...this.watch, slot: window.slot, state, before: state };
+  }
+
+  /** The watch as JSON can hold it. */
+  saved(): Watch {
+    return { ...this.watch, state: Array.from(this.watch.state), before: Array.from(this.watch.before) };
+  }
+
+  /** Takes a saved watch. The graph's state may have gained columns since, which start at zero. */
+  restore(saved: Watch): void {
+    const [count, { length }] = [this.#errors.length, this.watch.state];
+    const [old, width] = [saved.state.length / count, length / count];
+    const widened = (state: ArrayLike<number>) =>
+      Float64Array.from({ length }, (_, at) =>
+        at % width < old ? (state[Math.floor(at / width) * old + (at % width)] as number) : 0,
+      );
+    const [reported, stale] = [[...saved.reported], [...saved.stale]];
+    this.watch = { slot: saved.slot, state: widened(saved.state), before: widened(saved.before), reported, stale };
   }
 
   /** The alarms of a window's last row, and of the absent periods before it. */
@@ -119,11 +136,11 @@ export class Monitor {
         });
       }
     }
-    this.watch = { slot, state: Array.from(next_state), before, reported, stale: Array.from(stale) };
+    this.watch = { slot, state: next_state, before, reported, stale: Array.from(stale) };
     return alarms;
   }
 
-  #run(state: number[], row: Row, forecast?: Outputs, history: number[] = []) {
+  #run(state: ArrayLike<number>, row: Row, forecast?: Outputs, history: number[] = []) {
     const { series } = this.#timeline.layout;
     const [count, levels] = [series.length, this.#card.levels.length];
     const baseline = forecast?.baseline ?? new Float64Array(SPAN * count);

@@ -6,8 +6,8 @@ import { type Begun, hasBegun, lastRow, planned, type Window } from "./window.ts
 
 interface Run {
   slot: number;
-  /** Compared by identity, since no row ever changes. */
-  history: readonly Row[];
+  /** No row ever changes, and each is made for one history. So the last one's identity stands for them all. */
+  last: Row | undefined;
   future: string;
   outputs: Outputs;
 }
@@ -32,17 +32,16 @@ export class Outlook {
   async after(window: Begun): Promise<Forecast> {
     const [{ clock, layout }, length] = [this.#timeline, this.#horizon];
     const history = window.rows.slice(1);
-    const outputs = await this.#run(window.slot, history, this.#future(window, 1));
+    const outputs = await this.#run(window, 1);
     return {
       series: bySeries(outputs, history, layout.names, this.#graph.card.levels, length),
-      times: Array.from({ length }, (_, step) => clock.timeAt(window.slot + 1 + step)).filter((time) => time !== null),
+      times: clock.timesFrom(window.slot + 1, length),
     };
   }
 
   /** The graph's outputs for the last row, from the rows before it and its own known covariates. */
   before(window: Begun): Promise<Outputs> {
-    const future = this.#future(window, 0).with(0, pick(lastRow(window), this.#timeline.layout.known));
-    return this.#run(window.slot - 1, window.rows.slice(0, -1), future);
+    return this.#run(window, 0);
   }
 
   /** The known covariates that lack a value somewhere in the horizon. */
@@ -55,19 +54,20 @@ export class Outlook {
 
   #future(window: Begun, lead: number): Row[] {
     const { layout } = this.#timeline;
-    return Array.from({ length: this.#steps }, (_, step) =>
-      pick(planned(window, window.slot + lead + step, layout), layout.known),
+    return Array.from({ length: layout.known.length && this.#steps }, (_, step) =>
+      pick(lead + step ? planned(window, window.slot + lead + step, layout) : lastRow(window), layout.known),
     );
   }
 
-  async #run(slot: number, history: readonly Row[], future: readonly Row[]): Promise<Outputs> {
+  /** The forecast whose first step is `lead` periods after the window's last row. */
+  async #run(window: Begun, lead: number): Promise<Outputs> {
+    const [slot, last, future] = [window.slot + lead - 1, window.rows.at(lead - 2), this.#future(window, lead)];
     const [{ clock, layout }, steps, kept] = [this.#timeline, this.#steps, this.#recent[slot & 1]];
-    if (kept?.slot === slot && kept.future === String(future) && kept.history.every((row, at) => row === history[at])) {
-      return kept.outputs;
-    }
+    if (kept?.slot === slot && kept.last === last && kept.future === String(future)) return kept.outputs;
+    const history = window.rows.slice(lead, window.rows.length + lead - 1);
     const time = clock.dated ? clock.wallSeconds(slot + 1 - history.length, history.length + steps) : undefined;
     const outputs = await this.#graph.run(layout.names, history, steps, future, time);
-    this.#recent[slot & 1] = { slot, history, future: String(future), outputs };
+    this.#recent[slot & 1] = { slot, last, future: String(future), outputs };
     return outputs;
   }
 }

@@ -65,17 +65,21 @@ export class ForecastStream {
    * a sensor silent. A name or a value that does not fit the model is an InputError.
    */
   async push(time: Time | null, values: Values): Promise<Answer> {
-    const { timeline } = this.#parts;
+    const { timeline, monitor } = this.#parts;
     const cells = timeline.layout.cells({ time, values });
     const row = timeline.layout.blank.map((gap, place) => cells.get(place) ?? gap);
     return this.#queue.run(() => {
-      const whole: Begun[] = [];
+      const [whole, { closes }] = [[] as Begun[], timeline.clock];
+      let outcome: Pick<Answer, "status" | "reason">;
       try {
-        return this.#answer({ status: timeline.add(time, row, (window) => whole.push(window)) }, whole);
+        outcome = { status: timeline.add(time, row, (window) => whole.push(window)) };
       } catch (error) {
         if (!(error instanceof Skipped)) throw error;
-        return this.#answer({ status: "skipped", reason: error.message }, whole);
+        outcome = { status: "skipped", reason: error.message };
       }
+      // The periods have other numbers from now on, so none between the last judged and the next is absent.
+      if (closes !== timeline.clock.closes) monitor.watch = { ...monitor.watch, slot: undefined };
+      return this.#answer(outcome, whole);
     });
   }
 
@@ -85,7 +89,7 @@ export class ForecastStream {
     return this.#queue.run(() => {
       const { layout, clock, window, held, latest = 0 } = timeline;
       const [columns, leaps] = [layout.names.columns, timeline.leaps.filter((leap) => stands(leap, latest))];
-      const state: State = { owner, columns, calendar: clock.calendar, window, leaps, held, watch: monitor.watch };
+      const state: State = { owner, columns, calendar: clock.calendar, window, leaps, held, watch: monitor.saved() };
       return JSON.stringify(state);
     });
   }
@@ -109,20 +113,23 @@ export class ForecastStream {
 /** Puts a saved state into the parts of an empty stream. */
 export async function restore(saved: string, { owner, timeline, monitor }: Parts): Promise<void> {
   const [{ columns }, own] = [timeline.layout.names, timeline.clock];
-  let state: State;
+  let fits: boolean;
   try {
     // JSON has written each NaN as null. Only the calendar has nulls of its own.
-    state = JSON.parse(saved, (key, value) => value ?? (key === "early" || key === "timezone" ? null : NaN));
-    const places = columns.map((name) => state.columns.indexOf(name));
-    timeline.window = rearranged(state.window, places, timeline.window.rows.length - 1);
-    timeline.clock = new Clock(state.calendar);
+    const state: State = JSON.parse(
+      saved,
+      (key, value) => value ?? (key === "early" || key === "timezone" ? null : NaN),
+    );
+    const [places, clock] = [columns.map((name) => state.columns.indexOf(name)), new Clock(state.calendar)];
+    fits = own.calendar.unit === clock.calendar.unit && own.length === clock.length && places.some((at) => at >= 0);
+    if (fits) timeline.restore(rearranged(state.window, places, timeline.window.rows.length - 1), clock);
+    if (fits && owner === state.owner && String(columns) === String(state.columns)) {
+      [timeline.leaps, timeline.held] = [[...state.leaps], [...state.held]];
+      return monitor.restore(state.watch);
+    }
   } catch (cause) {
     throw new InputError("The state is damaged, or is not a stream's.", { cause });
   }
-  const sameSpacing = own.calendar.unit === state.calendar.unit && own.length === timeline.clock.length;
-  if (!sameSpacing || !columns.some((name) => state.columns.includes(name))) {
-    throw new InputError("This is the state of another stream: its columns or its spacing are not this model's.");
-  }
-  if (owner !== state.owner || String(columns) !== String(state.columns)) return monitor.catchUp(timeline.window);
-  [timeline.leaps, timeline.held, monitor.watch] = [state.leaps, state.held, state.watch];
+  if (fits) return monitor.catchUp(timeline.window);
+  throw new InputError("This is the state of another stream: its columns or its spacing are not this model's.");
 }

@@ -1,4 +1,4 @@
-import { type Clock, DAY, type Time } from "./clock.ts";
+import { type Clock, DAY, type Time, WEEK } from "./clock.ts";
 import { InputError, LONGEST_HORIZON, listed } from "./errors.ts";
 import type { Layout, Row } from "./layout.ts";
 import {
@@ -11,10 +11,12 @@ import {
   isShort,
   latest,
   merged,
+  moved,
   type Window,
 } from "./window.ts";
 
 const LONGEST_GAP = 731 * DAY;
+const QUIET = WEEK + DAY;
 const FEWEST_GAP_ROWS = 12;
 const MOST_HELD = 1000;
 const MOST_LEAPS = 4;
@@ -109,6 +111,15 @@ export class Timeline {
     return this.clock;
   }
 
+  /** Takes a saved window, and moves it to the model's opening hours if a refit has changed those. */
+  restore(window: Window, clock: Clock): void {
+    const [{ origin, step, open }, saved] = [this.#trained.calendar, clock.calendar];
+    [this.window, this.clock] = [window, clock];
+    if (String(saved.open) === String(open) || (window.outside !== undefined && open.length)) return;
+    this.window = { ...window, outside: undefined };
+    this.#move(clock.with({ origin: origin - (origin % step) + (saved.origin % step), open }));
+  }
+
   name(slot: number): string {
     return this.clock.timeAt(slot)?.toString() ?? `Row ${slot}`;
   }
@@ -120,6 +131,7 @@ export class Timeline {
   }
 
   #add(row: Timed, whole: OnWhole): "ok" | "ahead" | "pending" {
+    if (this.#trained.closes && this.layout.holds(row.values, "measured")) this.#makeRoom(row.tick);
     const [slot, { window, latest }] = [this.#locate(row), this];
     if (this.#isAhead(row, slot)) {
       this.#plan(row, slot);
@@ -134,6 +146,21 @@ export class Timeline {
       else if (slot > latest + 1) this.#remember({ window, to: slot, expires: slot });
     }
     return this.window.unfinished ? "pending" : "ok";
+  }
+
+  /** A reading outside the model's days and hours opens all of them, until a week has passed without another. */
+  #makeRoom(tick: number): void {
+    const { clock, window, latest = clock.slot(tick) } = this;
+    if (clock.slot(tick) < latest || clock.slot(tick) > latest + this.#far) return;
+    const hours = clock.closes ? clock : clock.with({ open: this.#trained.calendar.open });
+    const quiet = !window.unfinished && Math.abs(tick - (window.outside ?? tick)) >= QUIET;
+    const outside = hours.isOpen(tick) ? (quiet ? undefined : window.outside) : tick;
+    this.window = { ...window, outside };
+    if (clock.closes !== (outside === undefined)) this.#move(clock.closes ? clock.with({ open: [] }) : hours);
+  }
+
+  #move(to: Clock): void {
+    [this.window, this.clock, this.leaps, this.held] = [moved(this.window, this.clock, to, this.layout), to, [], []];
   }
 
   #isAhead(row: Timed, slot: number): boolean {

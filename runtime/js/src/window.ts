@@ -1,3 +1,4 @@
+import type { Clock } from "./clock.ts";
 import { type Layout, pick, type Row } from "./layout.ts";
 
 const NEVER = -(2 ** 62);
@@ -33,6 +34,8 @@ export interface Window {
   readonly spacing?: number;
   /** The tick of the stream's first reading, while its period is the latest. */
   readonly began?: number;
+  /** The tick of the last reading outside the model's opening hours, while the clock has room for such. */
+  readonly outside?: number;
 }
 
 /** A window that has had a reading. */
@@ -83,7 +86,9 @@ export function planned(window: Window, slot: number, layout: Layout): Row {
 export function before(window: Window, slot: number, layout: Layout): Begun {
   const length = Math.min(hasBegun(window) ? slot - 1 - window.slot : Infinity, window.rows.length);
   const gap = Array.from({ length }, (_, row) => planned(window, slot - length + row, layout));
-  const rows = window.rows.slice(length).concat(gap.map((row) => layout.carried(lastRow(window), row)));
+  const rows = length
+    ? window.rows.slice(length).concat(gap.map((row) => layout.carried(lastRow(window), row)))
+    : window.rows;
   const ahead = Object.fromEntries(Object.entries(window.ahead).filter(([at]) => Number(at) >= slot));
   const period = window.period.map((cell) => ({ ...NOTHING, usual: isShort(cell) ? FADING * cell.usual : cell.count }));
   return { ...window, rows, ahead, period, slot: slot - 1, unfinished: true, began: undefined };
@@ -98,14 +103,29 @@ export function finished(window: Begun, row: Row, layout: Layout): Begun {
   return { ...window, rows, slot: latest(window), unfinished: false };
 }
 
+/** The same rows on a clock with other opening hours. Those that it has no period for are left out. */
+export function moved(window: Window, from: Clock, to: Clock, layout: Layout): Window {
+  const plans = Object.entries(window.ahead).map(([slot, plan]) => [from.tickAt(Number(slot)), plan] as const);
+  const ahead = Object.fromEntries(
+    plans.filter(([tick]) => to.isOpen(tick)).map(([tick, plan]) => [to.slot(tick), plan]),
+  );
+  if (!hasBegun(window)) return { ...window, ahead };
+  const [slot, last] = [to.slot(from.tickAt(latest(window))) - Number(window.unfinished), window.rows.length - 1];
+  const rows = window.rows.map((_, row) => {
+    const tick = to.tickAt(slot - last + row);
+    return (from.isOpen(tick) && window.rows[from.slot(tick) - window.slot + last]) || [...layout.blank];
+  });
+  return { ...window, rows, slot, ahead };
+}
+
 /** For a model whose columns were at these places, or at -1 if they are new. Its context may differ too. */
 export function rearranged(window: Window, places: readonly number[], context: number): Window {
-  const moved = (period: Period) => places.map((place) => period[place] ?? NOTHING);
+  const taken = (period: Period) => places.map((place) => period[place] ?? NOTHING);
   const extra = context + 1 - window.rows.length;
   return {
     ...window,
     rows: Array.from({ length: context + 1 }, (_, row) => pick(window.rows[row - extra] ?? [], places)),
-    period: moved(window.period),
-    ahead: Object.fromEntries(Object.entries(window.ahead).map(([slot, plan]) => [slot, moved(plan)])),
+    period: taken(window.period),
+    ahead: Object.fromEntries(Object.entries(window.ahead).map(([slot, plan]) => [slot, taken(plan)])),
   };
 }

@@ -53,6 +53,32 @@ test("calls that are not awaited keep their order", async () => {
     assertTime(answer.time, String(MONTHS[row]?.time));
 });
 
+test("a model of every day takes over from one of weekdays", async () => {
+  const days = [15, 16, 17, 18, 19, 22, 23, 24, 25, 26].map((day) => ({
+    time: `2024-01-${day}`,
+    values: { north: day },
+  }));
+  const [daily, saturday] = [await model("daily.onnx"), { time: "2024-01-27", values: { north: 27 } }];
+  const stream = await daily.restore(await (await (await model("weekdays.onnx")).stream(days)).save());
+  const expected = (await daily.forecast([...days, saturday])).series.get("north")?.median;
+  assertClose(
+    (await stream.push(saturday.time, saturday.values)).forecast?.series.get("north")?.median,
+    expected ?? [],
+  );
+});
+
+test("a state of an alarm graph with fewer columns keeps them, and gains zeros", async () => {
+  const monthly = await model("monthly.onnx");
+  const saved = JSON.parse(await (await monthly.stream(MONTHS)).save());
+  const width = saved.watch.state.length / monthly.card.series.length;
+  const fewer = saved.watch.state.map((_: number, at: number) => at).filter((at: number) => at % width < width - 2);
+  const older = JSON.stringify({ ...saved, watch: { ...saved.watch, state: fewer, before: fewer } });
+  assert.deepEqual(
+    JSON.parse(await (await monthly.restore(older)).save()).watch.state,
+    saved.watch.state.map((_: number, at: number) => (at % width < width - 2 ? at : 0)),
+  );
+});
+
 test("what does not fit is refused", async () => {
   const [monthly, hourly, rooms] = [await model("monthly.onnx"), await model("hourly.onnx"), await model("rooms.onnx")];
   const state = await (await monthly.stream(MONTHS)).save();

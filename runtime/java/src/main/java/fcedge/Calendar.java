@@ -86,6 +86,15 @@ record Calendar(
         return new Calendar(unit, step, to, lead, open, days, business, timeOfDay, timezone, absolute, changes);
     }
 
+    /** With other opening hours, whose weeks begin at {@code start}. */
+    Calendar openAt(long start, int[][] hours) {
+        return new Calendar(unit, step, start, early, hours, days, business, timeOfDay, timezone, absolute, changes);
+    }
+
+    boolean closes() {
+        return open.length > 0;
+    }
+
     Calendar onDay(long month, int day, long time) {
         return new Calendar(unit, step, month, early, open, new int[] {day}, false, time, timezone, absolute, changes);
     }

@@ -119,9 +119,11 @@ final class Clock {
     /** The graph's {@code time} input. A stream asks for nearly the same slots each time, so the last are kept. */
     long[] wallSeconds(long first, int count) {
         long[] seconds = new long[count];
-        for (int row = 0; row < count; row++) {
-            long kept = first + row - lastFirst;
-            seconds[row] = kept >= 0 && kept < lastSeconds.length ? lastSeconds[(int) kept] : wallSecond(first + row);
+        long shift = first - lastFirst;
+        int kept = shift < 0 ? 0 : Math.clamp(lastSeconds.length - shift, 0, count);
+        System.arraycopy(lastSeconds, kept == 0 ? 0 : (int) shift, seconds, 0, kept);
+        for (int row = kept; row < count; row++) {
+            seconds[row] = wallSecond(first + row);
         }
         lastFirst = first;
         lastSeconds = seconds;

@@ -16,6 +16,9 @@ import java.util.stream.IntStream;
  * @param gaps the numbers that stand for "missing"
  */
 record Column(String name, Role role, Aggregate how, boolean zeroIfAbsent, List<String> categories, List<Double> gaps) {
+    /** Anything larger is a gap, so that sums and squares of readings stay finite. */
+    private static final double LARGEST = 1e150;
+
     enum Role {
         MEASURED,
         KNOWN,
@@ -53,7 +56,7 @@ record Column(String name, Role role, Aggregate how, boolean zeroIfAbsent, List<
         }
         require(value == null || value instanceof Number, "%s takes numbers, not the text \"%s\".", name, value);
         double number = value == null ? Double.NaN : ((Number) value).doubleValue();
-        return Double.isInfinite(number) || gaps.contains(number) ? Double.NaN : number;
+        return Math.abs(number) >= LARGEST || gaps.contains(number) ? Double.NaN : number;
     }
 
     /** What {@code count} values come to, given what all but the last came to. */

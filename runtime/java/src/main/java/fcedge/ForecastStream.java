@@ -60,11 +60,18 @@ public final class ForecastStream {
         double[] values = timeline.layout.blank();
         timeline.layout.cells(reading).forEach((place, value) -> values[place] = value);
         List<Window> whole = new ArrayList<>();
+        boolean closed = timeline.clock.calendar.closes();
+        Answer.Status status = Answer.Status.SKIPPED;
+        String reason = null;
         try {
-            return answer(timeline.add(reading.time(), values, whole::add), null, whole);
+            status = timeline.add(reading.time(), values, whole::add);
         } catch (Timeline.Skipped skipped) {
-            return answer(Answer.Status.SKIPPED, skipped.getMessage(), whole);
+            reason = skipped.getMessage();
         }
+        if (closed != timeline.clock.calendar.closes()) {
+            monitor.renumber();
+        }
+        return answer(status, reason, whole);
     }
 
     /** All that the stream knows, as text for {@link Forecaster#restore}. */
@@ -95,28 +102,28 @@ public final class ForecastStream {
 
     synchronized ForecastStream restored(String saved) {
         List<String> columns = timeline.layout.names.all();
-        State state;
+        Calendar own = timeline.clock.calendar;
+        boolean fits;
         try {
-            state = ModelFile.JSON.fromJson(saved, State.class);
-            int[] places = columns.stream().mapToInt(state.columns::indexOf).toArray();
-            timeline.window = state.window.rearranged(places, timeline.layout, context);
+            State state = ModelFile.JSON.fromJson(saved, State.class);
+            fits = own.unit().equals(state.calendar.unit())
+                    && own.length() == state.calendar.length()
+                    && columns.stream().anyMatch(state.columns::contains);
+            if (fits) {
+                int[] places = columns.stream().mapToInt(state.columns::indexOf).toArray();
+                timeline.restore(state.window.rearranged(places, timeline.layout, context), state.calendar);
+            }
+            if (fits && owner.equals(state.owner) && columns.equals(state.columns)) {
+                timeline.leaps = new ArrayList<>(state.leaps);
+                timeline.held = new ArrayList<>(state.held);
+                monitor.restore(state.watch);
+                return this;
+            }
         } catch (RuntimeException error) { // Gson reports a missing or mistyped field by many unrelated exceptions.
             throw new IllegalArgumentException("The state is damaged, or is not a stream's.", error);
         }
-        Calendar own = timeline.clock.calendar;
-        require(
-                own.unit().equals(state.calendar.unit())
-                        && own.length() == state.calendar.length()
-                        && columns.stream().anyMatch(state.columns::contains),
-                "This is the state of another stream: its columns or its spacing are not this model's.");
-        timeline.clock = new Clock(state.calendar);
-        if (owner.equals(state.owner) && columns.equals(state.columns)) {
-            timeline.leaps = state.leaps;
-            timeline.held = state.held;
-            monitor.watch = state.watch;
-        } else {
-            monitor.catchUp(timeline.window);
-        }
+        require(fits, "This is the state of another stream: its columns or its spacing are not this model's.");
+        monitor.catchUp(timeline.window);
         return this;
     }
 

@@ -106,7 +106,9 @@ final class Graph implements AutoCloseable {
                     throw new IllegalArgumentException("Row %d of the %s has %d values; its columns are %s."
                             .formatted(row, name, table[row].length, columns));
                 }
-                System.arraycopy(table[row], 0, values, place, width);
+                for (int column = 0; column < width; column++) { // Quicker than arraycopy for a few columns.
+                    values[place + column] = table[row][column];
+                }
             }
         }
         return Tensor.of(values, batch.length, kept, width);

@@ -83,7 +83,11 @@ final class Layout {
 
     /** Whether a row holds known covariates and no measurement. */
     boolean isPlan(double[] row) {
-        return holds(row, Column.Role.KNOWN) && !holds(row, Column.Role.MEASURED);
+        return !isMeasured(row) && holds(row, Column.Role.KNOWN);
+    }
+
+    boolean isMeasured(double[] row) {
+        return holds(row, Column.Role.MEASURED);
     }
 
     /** Fills a row's gaps with what goes without saying after the row before it: static fields, and a log's zeros. */
@@ -100,9 +104,9 @@ final class Layout {
     }
 
     static double[] pick(double[] row, int[] places) {
-        return Arrays.stream(places)
-                .mapToDouble(place -> place < 0 ? Double.NaN : row[place])
-                .toArray();
+        double[] picked = new double[places.length];
+        Arrays.setAll(picked, at -> places[at] < 0 ? Double.NaN : row[places[at]]);
+        return picked;
     }
 
     private boolean holds(double[] row, Column.Role role) {

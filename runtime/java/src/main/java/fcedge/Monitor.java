@@ -64,6 +64,17 @@ final class Monitor {
         }
     }
 
+    /** Takes a saved watch. The graph's state may have gained columns since, which start at zero. */
+    void restore(Watch saved) {
+        watch = new Watch(
+                saved.slot, widened(saved.state), widened(saved.before), saved.reported.clone(), saved.stale.clone());
+    }
+
+    /** The periods have other numbers from now on, so none between the last judged and the next is absent. */
+    void renumber() {
+        watch = new Watch(null, watch.state, watch.before, watch.reported, watch.stale);
+    }
+
     /** The alarms of a window's last row, and of the absent periods before it. */
     List<Alarm> judge(Window window, Map<String, double[]> forecast) {
         List<Alarm> alarms = new ArrayList<>();
@@ -87,15 +98,25 @@ final class Monitor {
         return Collections.unmodifiableMap(reasons);
     }
 
+    private double[] widened(double[] state) {
+        double[] wide = new double[watch.state.length];
+        int old = state.length / series.size();
+        for (int place = 0; place < series.size(); place++) {
+            System.arraycopy(state, place * old, wide, place * wide.length / series.size(), old);
+        }
+        return wide;
+    }
+
     private void judge(long slot, double[] row, Map<String, double[]> forecast, List<Alarm> alarms) {
         boolean again = watch.slot != null && watch.slot == slot;
         double[] before = again ? watch.before : watch.state;
         boolean[] reported = again ? watch.reported.clone() : new boolean[watch.reported.length];
         var outputs = run(before, row, forecast, new double[0]);
+        double[] flags = outputs.get("flags");
         for (Alarm.Kind kind : KINDS) {
             for (int place = 0; place < series.size(); place++) {
                 int cell = place * KINDS.length + kind.ordinal();
-                if (outputs.get("flags")[cell] != 0 && !reported[cell]) {
+                if (flags[cell] != 0 && !reported[cell]) {
                     reported[cell] = true;
                     alarms.add(new Alarm(
                             timeline.clock.timeAt(slot),

@@ -15,8 +15,8 @@ final class Outlook {
     private final int steps;
     private final Run[] recent = new Run[2];
 
-    /** Rows are compared by identity, since none ever changes. */
-    private record Run(long slot, double[][] history, double[][] future, Map<String, double[]> outputs) {}
+    /** No row ever changes, and each is made for one history. So the last one's identity stands for them all. */
+    private record Run(long slot, double[] lastRow, double[][] future, Map<String, double[]> outputs) {}
 
     /** Each run has {@code steps} steps, of which an answer shows {@code horizon}. */
     Outlook(Graph graph, Timeline timeline, int horizon, int steps) {
@@ -28,7 +28,7 @@ final class Outlook {
 
     /** The forecast from the last row on. */
     Forecast after(Window window) {
-        var outputs = run(window.slot, Arrays.copyOfRange(window.rows, 1, window.rows.length), future(window, 1));
+        var outputs = run(window, 1);
         List<Temporal> times = timeline.clock.calendar.dated()
                 ? LongStream.rangeClosed(window.slot + 1, window.slot + horizon)
                         .mapToObj(timeline.clock::timeAt)
@@ -39,9 +39,7 @@ final class Outlook {
 
     /** The graph's outputs for the last row, from the rows before it and its own known covariates. */
     Map<String, double[]> before(Window window) {
-        double[][] future = future(window, 0);
-        future[0] = Layout.pick(window.lastRow(), timeline.layout.known);
-        return run(window.slot - 1, Arrays.copyOf(window.rows, window.rows.length - 1), future);
+        return run(window, 0);
     }
 
     /** The known covariates that lack a value somewhere in the horizon. */
@@ -57,26 +55,31 @@ final class Outlook {
 
     private double[][] future(Window window, int lead) {
         Layout layout = timeline.layout;
-        double[][] future = new double[steps][];
-        Arrays.setAll(future, step -> Layout.pick(window.planned(window.slot + lead + step, layout), layout.known));
+        double[][] future = new double[layout.known.length == 0 ? 0 : steps][];
+        Arrays.setAll(
+                future,
+                step -> Layout.pick(
+                        lead + step == 0 ? window.lastRow() : window.planned(window.slot + lead + step, layout),
+                        layout.known));
         return future;
     }
 
-    private Map<String, double[]> run(long slot, double[][] history, double[][] future) {
-        for (Run run : recent) {
-            if (run != null
-                    && run.slot == slot
-                    && Arrays.equals(run.history, history)
-                    && Arrays.deepEquals(run.future, future)) {
-                return run.outputs;
-            }
+    /** The forecast whose first step is {@code lead} periods after the window's last row. */
+    private Map<String, double[]> run(Window window, int lead) {
+        long slot = window.slot + lead - 1;
+        double[] lastRow = window.rows[window.rows.length + lead - 2];
+        double[][] future = future(window, lead);
+        Run kept = recent[Math.floorMod(slot, recent.length)];
+        if (kept != null && kept.slot == slot && kept.lastRow == lastRow && Arrays.deepEquals(kept.future, future)) {
+            return kept.outputs;
         }
+        double[][] history = Arrays.copyOfRange(window.rows, lead, window.rows.length + lead - 1);
         Clock clock = timeline.clock;
         long[] time =
                 clock.calendar.dated() ? clock.wallSeconds(slot + 1 - history.length, history.length + steps) : null;
         var outputs =
                 graph.run(timeline.layout.names, new double[][][] {history}, steps, new double[][][] {future}, time);
-        recent[Math.floorMod(slot, recent.length)] = new Run(slot, history, future, outputs);
+        recent[Math.floorMod(slot, recent.length)] = new Run(slot, lastRow, future, outputs);
         return outputs;
     }
 }

@@ -1,5 +1,8 @@
 package fcedge;
 
+import static java.lang.foreign.ValueLayout.JAVA_DOUBLE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import ai.onnxruntime.NodeInfo;
 import ai.onnxruntime.OnnxJavaType;
 import ai.onnxruntime.OnnxTensor;
@@ -9,9 +12,9 @@ import ai.onnxruntime.OrtException;
 import ai.onnxruntime.OrtLoggingLevel;
 import ai.onnxruntime.OrtSession;
 import ai.onnxruntime.TensorInfo;
+import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
-import java.nio.DoubleBuffer;
-import java.nio.LongBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -58,13 +61,15 @@ final class Session implements AutoCloseable {
     /** The named outputs in row-major order, with 1 for true. */
     Map<String, double[]> run(Map<String, Tensor> inputs, Set<String> wanted) {
         Map<String, OnnxTensor> feed = new HashMap<>();
+        // Given heap arrays, ONNX Runtime copies each to a direct buffer that only a later collection frees.
+        Arena arena = Arena.ofConfined();
         lock.readLock().lock();
         try {
             if (closed) {
                 throw closed();
             }
             for (var input : inputs.entrySet()) {
-                feed.put(input.getKey(), toNative(input.getValue()));
+                feed.put(input.getKey(), toNative(input.getValue(), arena));
             }
             try (OrtSession.Result result = session.run(feed, wanted)) {
                 Map<String, double[]> outputs = new HashMap<>();
@@ -75,6 +80,7 @@ final class Session implements AutoCloseable {
             throw new IllegalStateException("ONNX Runtime could not forecast: " + error.getMessage(), error);
         } finally {
             feed.values().forEach(OnnxValue::close);
+            arena.close();
             lock.readLock().unlock();
         }
     }
@@ -94,10 +100,24 @@ final class Session implements AutoCloseable {
         }
     }
 
-    private OnnxTensor toNative(Tensor tensor) throws OrtException {
+    private OnnxTensor toNative(Tensor tensor, Arena arena) throws OrtException {
         return switch (tensor.values()) {
-            case double[] values -> OnnxTensor.createTensor(environment, DoubleBuffer.wrap(values), tensor.shape());
-            case long[] values -> OnnxTensor.createTensor(environment, LongBuffer.wrap(values), tensor.shape());
+            case double[] values ->
+                OnnxTensor.createTensor(
+                        environment,
+                        arena.allocateFrom(JAVA_DOUBLE, values)
+                                .asByteBuffer()
+                                .order(ByteOrder.nativeOrder())
+                                .asDoubleBuffer(),
+                        tensor.shape());
+            case long[] values ->
+                OnnxTensor.createTensor(
+                        environment,
+                        arena.allocateFrom(JAVA_LONG, values)
+                                .asByteBuffer()
+                                .order(ByteOrder.nativeOrder())
+                                .asLongBuffer(),
+                        tensor.shape());
             case Object flags -> OnnxTensor.createTensor(environment, flags);
         };
     }

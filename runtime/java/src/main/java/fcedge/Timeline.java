@@ -2,6 +2,7 @@ package fcedge;
 
 import java.time.temporal.Temporal;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -14,6 +15,7 @@ import java.util.function.Consumer;
  */
 final class Timeline {
     private static final long LONGEST_GAP = 731 * Calendar.DAY;
+    private static final long QUIET = Calendar.WEEK + Calendar.DAY;
     private static final int FEWEST_GAP_ROWS = 12;
     private static final int MOST_HELD = 1000;
     private static final int MOST_LEAPS = 4;
@@ -104,6 +106,18 @@ final class Timeline {
         return clock;
     }
 
+    /** Takes a saved window, and moves it to the model's opening hours if a refit has changed those. */
+    void restore(Window saved, Calendar calendar) {
+        Calendar own = trained.calendar;
+        window = saved;
+        clock = new Clock(calendar);
+        if (!Arrays.deepEquals(calendar.open(), own.open()) && (saved.outside == null || !own.closes())) {
+            move(calendar.openAt(
+                    own.origin() - own.origin() % own.step() + calendar.origin() % own.step(), own.open()));
+            window.outside = null;
+        }
+    }
+
     /** The tick of a row that came without a time. */
     long nextTick(double[] values) {
         Arguments.require(window.slot != null || !clock.calendar.dated(), "The first reading needs a time.");
@@ -113,6 +127,9 @@ final class Timeline {
     }
 
     private Answer.Status add(Row row, Consumer<Window> whole) throws Skipped {
+        if (trained.calendar.closes() && layout.isMeasured(row.values)) {
+            makeRoom(row.tick);
+        }
         long slot = locate(row);
         Window before = window;
         Long latest = before.latest();
@@ -130,6 +147,33 @@ final class Timeline {
             }
         }
         return window.unfinished ? Answer.Status.PENDING : Answer.Status.OK;
+    }
+
+    /** A reading outside the model's days and hours opens all of them, until a week has passed without another. */
+    private void makeRoom(long tick) {
+        Long latest = window.latest();
+        if (latest != null && (clock.slot(tick) < latest || clock.slot(tick) > latest + far)) {
+            return;
+        }
+        Calendar now = clock.calendar;
+        Clock hours = now.closes() ? clock : new Clock(now.openAt(now.origin(), trained.calendar.open()));
+        window = window.copy();
+        if (!hours.isOpen(tick)) {
+            window.outside = tick;
+        } else if (window.outside != null && !window.unfinished && Math.abs(tick - window.outside) >= QUIET) {
+            window.outside = null;
+        }
+        if (now.closes() != (window.outside == null)) {
+            move(now.closes() ? now.openAt(now.origin(), new int[0][]) : hours.calendar);
+        }
+    }
+
+    private void move(Calendar calendar) {
+        Clock to = new Clock(calendar);
+        window = window.moved(clock, to, layout);
+        clock = to;
+        leaps.clear();
+        held.clear();
     }
 
     private boolean isAhead(Row row, long slot) {

@@ -25,6 +25,8 @@ final class Window {
     Long spacing;
     /** The tick of the stream's first reading, while its period is the latest. */
     Long began;
+    /** The tick of the last reading outside the model's opening hours, while the clock has room for such. */
+    Long outside;
 
     private Window() {}
 
@@ -46,6 +48,7 @@ final class Window {
         copy.tick = tick;
         copy.spacing = spacing;
         copy.began = began;
+        copy.outside = outside;
         return copy;
     }
 
@@ -72,8 +75,10 @@ final class Window {
                 next.rows[rows.length - age] = layout.carried(lastRow(), planned(at - age, layout));
             }
         }
-        next.ahead = new HashMap<>(ahead);
-        next.ahead.keySet().removeIf(planned -> planned < at);
+        if (!ahead.isEmpty()) {
+            next.ahead = new HashMap<>(ahead);
+            next.ahead.keySet().removeIf(planned -> planned < at);
+        }
         next.period = period.next(layout);
         next.slot = at - 1;
         next.unfinished = true;
@@ -97,6 +102,27 @@ final class Window {
         Window next = copy();
         next.ahead = new HashMap<>(ahead);
         next.ahead.put(at, plan);
+        return next;
+    }
+
+    /** The same rows on a clock with other opening hours. Those that it has no period for are left out. */
+    Window moved(Clock from, Clock to, Layout layout) {
+        Window next = copy();
+        next.ahead = new HashMap<>();
+        ahead.forEach((at, plan) -> {
+            if (to.isOpen(from.tickAt(at))) {
+                next.ahead.put(to.slot(from.tickAt(at)), plan);
+            }
+        });
+        if (slot != null) {
+            next.slot = to.slot(from.tickAt(latest())) - (unfinished ? 1 : 0);
+            next.rows = new double[rows.length][];
+            Arrays.setAll(next.rows, row -> {
+                long at = to.tickAt(next.slot + 1 - rows.length + row);
+                long old = from.slot(at) - slot + rows.length - 1;
+                return from.isOpen(at) && old >= 0 ? rows[(int) old] : layout.blank();
+            });
+        }
         return next;
     }
 
