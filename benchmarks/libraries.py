@@ -3,10 +3,9 @@
 make test-java test-js test-csharp && python benchmarks/libraries.py [NAME ...]
 
 Each streams the tests' three hourly series, row by row and with alarms. Start-up is the whole process for one row, and
-the speed is that of the other rows. Times are CPU times, with the compilers' and the collectors' threads.
+the speed is that of the other rows, with the time that the runtime takes to warm up.
 """
 
-import resource
 import shutil
 import subprocess
 import sys
@@ -14,12 +13,14 @@ import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from harness import require, show
 from measure import cost_of
 
 RUNTIME = Path(__file__).parents[1] / "runtime"
 CASES = RUNTIME.parent / "build/parity"
-ROWS = 3000
+ROWS = 6000
 SMALL_JAVA = ["-Xmx16m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+SMALL_NODE, SMALL_DOTNET = "--max-semi-space-size=1", "DOTNET_GCgen0size=400000"
 
 
 def programs(folder: Path) -> dict[str, list[object]]:
@@ -32,18 +33,20 @@ def programs(folder: Path) -> dict[str, list[object]]:
         options = ["--packages=external", "--external:#onnxruntime-web", f"--alias:fc-edge=./dist/{entry}.js"]
         output = ["--platform=node", f"--outfile=build/{entry}.js", "--log-level=error"]
         subprocess.run([*esbuild, *options, *output], cwd=RUNTIME / "js", check=True)
-    build = ["--configuration", "Release", "--disable-build-servers", "--output", folder]
-    if shutil.which("dotnet"):
-        subprocess.run(["dotnet", "build", RUNTIME / "csharp/Example", *build], check=True, stdout=subprocess.DEVNULL)
-    return {
+    node = ["node", RUNTIME / "js/build/node.js"]
+    found = {
         "Java": ["java", *java],
-        "Java, small": ["java", *SMALL_JAVA, *java],
-        "Node.js": ["node", RUNTIME / "js/build/node.js"],
-        "Node.js, small": ["node", "--max-semi-space-size=1", RUNTIME / "js/build/node.js"],
-        "Node.js, WebAssembly": ["node", RUNTIME / "js/build/web.js"],
-        "C#": ["dotnet", folder / "Example.dll"],
-        "C#, small": ["env", "DOTNET_GCgen0size=400000", "dotnet", folder / "Example.dll"],
+        f"Java, `{' '.join(SMALL_JAVA)}`": ["java", *SMALL_JAVA, *java],
+        "Node.js": node,
+        f"Node.js, `{SMALL_NODE}`": [node[0], SMALL_NODE, node[1]],
+        "Node.js, `fc-edge/web`": ["node", RUNTIME / "js/build/web.js"],
     }
+    if shutil.which("dotnet"):
+        build = ["--configuration", "Release", "--disable-build-servers", "--output", folder]
+        subprocess.run(["dotnet", "build", RUNTIME / "csharp/Example", *build], check=True, stdout=subprocess.DEVNULL)
+        found["C#"] = ["dotnet", folder / "Example.dll"]
+        found[f"C#, `{SMALL_DOTNET}`"] = ["env", SMALL_DOTNET, *found["C#"]]
+    return found
 
 
 def write_rows(path: Path, count: int) -> Path:
@@ -55,20 +58,15 @@ def write_rows(path: Path, count: int) -> Path:
     return path
 
 
-def measured(program: list[object], rows: Path) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    megabytes = cost_of(*program, CASES / "hourly.onnx", rows, "--stream").megabytes
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, megabytes
-
-
 def main(names: list[str], folder: Path) -> None:
-    one, many = write_rows(folder / "one.csv", 1), write_rows(folder / "many.csv", ROWS)
-    print("| Library | Start-up | Memory at the start | Peak memory | Rows a second |\n|---|---|---|---|---|")
+    require(CASES / "hourly.csv", RUNTIME / "java/target/lib", RUNTIME / "js/dist")
+    inputs, table = [write_rows(folder / f"{count}.csv", count) for count in (1, ROWS)], []
     for name, program in programs(folder).items():
-        if name in names or not names:
-            (start, first), (whole, peak) = measured(program, one), measured(program, many)
-            print(f"| {name} | {start:.1f} s | {first:.0f} MB | {peak:.0f} MB | {ROWS / (whole - start):,.0f} |")
+        if name.partition(",")[0] in names or not names:
+            one, many = (cost_of(*program, CASES / "hourly.onnx", rows, "--stream") for rows in inputs)
+            speed = ROWS / (many.seconds - one.seconds)
+            table.append([name, f"{one.seconds:.1f} s", f"{many.megabytes:.0f} MB", f"{speed:,.0f}"])
+    show(["Library, and settings", "Start-up", "Peak memory", "Rows a second"], table)
 
 
 if __name__ == "__main__":

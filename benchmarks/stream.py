@@ -8,11 +8,13 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ import numpy as np
 import pandas as pd
 
 from fc_runtime import Forecaster
+from harness import show
+from push import peak_megabytes
 
 TRAINING_ROWS = 1500
 SEED = 0
@@ -74,29 +78,32 @@ def as_csv(frame: pd.DataFrame) -> bytes:
 
 
 def rate(arguments: argparse.Namespace) -> None:
-    rows = arguments.rows or 3000
-    for kind in ("hourly", "daily"):
-        frame = sensors(kind, TRAINING_ROWS + 2 * rows)
-        for family, options in (("default", ()), ("var", ("--family", "var"))):
-            model = trained(frame[:TRAINING_ROWS], arguments.models / f"{kind}-{family}.onnx", *options)
-            with running(model) as process:
-                marks = [cpu_seconds(process)]
-                waiting = as_csv(frame[TRAINING_ROWS:-rows])
-                threading.Thread(target=send, args=(process, waiting)).start()
-                for _ in range(rows):
-                    process.stdout.readline()
-                marks.append(cpu_seconds(process))
-                for line in as_csv(frame[-rows:]).splitlines(keepends=True)[1:]:
-                    send(process, line)
-                    process.stdout.readline()
-                marks.append(cpu_seconds(process))
-                time.sleep(3)
-                idle, (together, singly) = cpu_seconds(process) - marks[-1], rows / np.diff(marks)
-                print(
-                    f"{kind}, {family} model, context {Forecaster.load(model).card.context}: {together:,.0f} rows per "
-                    f"CPU second when rows are waiting, {singly:,.0f} one at a time; {megabytes(process):.0f} MB; "
-                    f"{idle:.2f} s of CPU in 3 s idle"
-                )
+    rows = arguments.rows or 5000
+    frame = sensors("hourly", TRAINING_ROWS + 2 * rows)
+    model, table = trained(frame[:TRAINING_ROWS], arguments.models / "hourly-default.onnx"), []
+    with tempfile.TemporaryDirectory() as folder:
+        frame[TRAINING_ROWS:-rows].astype({"time": str}).to_json(f"{folder}/rows", orient="records", lines=True)
+        command = [
+            sys.executable,
+            Path(__file__).with_name("push.py"),
+            model,
+            model.with_suffix(".csv"),
+            f"{folder}/rows",
+        ]
+        for name, state in (("`push`", []), ("`push`, with a state", [f"{folder}/state"])):
+            speed, own, peak = json.loads(subprocess.check_output([*command, *state]))
+            table.append([name, f"{speed:,.0f}", f"{own:.0f} µs", f"{peak:.0f} MB"])
+    header, *lines = as_csv(frame[TRAINING_ROWS:]).splitlines(keepends=True)
+    with running(model) as process:
+        send(process, header)
+        for name, part, together in (("a row at a time", lines[:rows], 1), ("with rows waiting", lines[rows:], rows)):
+            used = cpu_seconds(process)
+            for batch in batched(part, together, strict=True):
+                threading.Thread(target=send, args=(process, b"".join(batch))).start()
+                assert all(b'"ok"' in process.stdout.readline() for _ in batch)
+            speed, peak = rows / (cpu_seconds(process) - used), peak_megabytes(process.pid)
+            table.append([f"`--stream`, {name}", f"{speed:,.0f}", "", f"{peak:.0f} MB"])
+    show(["Three hourly series", "Rows per CPU second", "A row, outside the graphs", "Peak memory"], table)
 
 
 def memory(arguments: argparse.Namespace) -> None:
@@ -130,26 +137,25 @@ def gateway(arguments: argparse.Namespace) -> None:
     parts = [fleet(devices, range(start, start + half)) for start in (known, known + half)]
     with tempfile.TemporaryDirectory() as folder:
         history.to_csv(f"{folder}/history.csv", index=False)
+        table = []
         for name, part, data in (
-            ("start", parts[0], f"{folder}/history.csv"),
-            ("restart after kill -9", parts[1], "-"),
+            ("From a history", parts[0], f"{folder}/history.csv"),
+            ("After `kill -9`", parts[1], "-"),
         ):
             launched = time.perf_counter()
             with running(model, "--state", f"{folder}/state", data=data) as process:
                 began, used = time.perf_counter(), cpu_seconds(process)
                 threading.Thread(target=send, args=(process, as_csv(part))).start()
                 lines = [process.stdout.readline() for _ in range(len(part))]
-                print(
-                    f"{name}: up in {began - launched:.1f} s; {len(part) / (time.perf_counter() - began):,.0f} rows "
-                    f"a second, {len(part) / (cpu_seconds(process) - used):,.0f} per CPU second; "
-                    f"{megabytes(process):.0f} MB; a state of {os.path.getsize(f'{folder}/state') / 1e6:.1f} MB"
-                )
+                speed, size = len(part) / (cpu_seconds(process) - used), os.path.getsize(f"{folder}/state") / 1e6
+                peak = peak_megabytes(process.pid)
+                table.append([name, f"{began - launched:.1f} s", f"{speed:,.0f}", f"{peak:.0f} MB", f"{size:.1f} MB"])
                 process.kill()
     forecaster, rows = Forecaster.load(model), pd.concat([history, *parts])
     for answer in map(json.loads, lines[-devices::100]):
         batch = forecaster.predict(rows[rows["device"] == answer["label"]])
         np.testing.assert_allclose(answer["forecast"][answer["label"]], batch["forecast"], rtol=1e-4)
-    print("The resumed stream's forecasts are those of all the rows.")
+    show(["1,000 devices", "Up in", "Rows per CPU second", "Peak memory", "State"], table)
 
 
 def main() -> None:
