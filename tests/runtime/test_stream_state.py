@@ -136,6 +136,15 @@ def test_way_back_from_a_wrong_clock_survives_a_restart(model, monthly, tmp_path
     assert_forecasts_as_batch(answers[1], model, monthly.frame[:98])
 
 
+def test_program_may_change_its_folder(model, monthly, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stream = Stream(model, state="state")
+    monkeypatch.chdir(tmp_path.parent)
+    stream.push(monthly.frame.loc[96])
+    del stream
+    assert Stream(model, state=tmp_path / "state").push({})["time"] == "2023-01-01"
+
+
 def test_torn_last_row_is_dropped(model, monthly, tmp_path):
     path = tmp_path / "state"
     Stream(model, monthly.data, state=path).push_many(records(monthly.frame[96:99]))

@@ -78,11 +78,8 @@ class Gateway:
 
     def catch_up(self) -> None:
         """Show the alarms the rows that reached the windows without being judged."""
-        windows, series = (
-            [(device.watch, device.timeline.window) for device in self.devices.values()],
-            self._columns.series,
-        )
-        self._monitor.catch_up([(watch, w.slot, w.values[:, series]) for watch, w in windows if w.slot is not None])
+        windows, series = [(each.watch, each.timeline.window) for each in self.devices.values()], self._columns.series
+        self._monitor.catch_up([(watch, w.slot, w.values[1:, series]) for watch, w in windows if w.slot is not None])
 
     def snapshot(self, checksum: str) -> list[dict[str, Any]]:
         schema = self._columns.schema

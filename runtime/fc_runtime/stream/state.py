@@ -31,7 +31,7 @@ class StateFile:
 
     def __init__(self, path: str | Path) -> None:
         check_output(path, [])
-        self.path = Path(path)
+        self.path = Path(path).absolute()  # The program may change its folder.
         if self.path.exists() and not self.path.is_file():
             raise InputError(f"--state needs an ordinary file, and {path} is not one.")
         self.appended, self.failing = 0, False
@@ -70,13 +70,12 @@ class StateFile:
         self.failing = False
 
     def append(self, rows: list[Any]) -> None:
-        self.appended += len(rows)
-        if self.failing or not rows:
-            return
+        self.appended, data = self.appended + len(rows), b"" if self.failing else b"".join(map(_line, rows))
         try:
-            with open(self.path, "r+b", buffering=0) as file:
-                file.seek(0, os.SEEK_END)
-                file.write(b"".join(map(_line, rows)))
+            while data:  # A disk that fills up takes a part, and fails only at the next try.
+                with open(self.path, "r+b", buffering=0) as file:
+                    file.seek(0, os.SEEK_END)
+                    data = data[file.write(data) :]
         except OSError as error:
             raise InputError(f"Cannot write {self.path}: {error.strerror or error}.") from error
 
