@@ -14,13 +14,14 @@ from fc_runtime.tables import DAY, HOUR, Calendar
 
 SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 LEARNT = 1000  # Rows of history.
+FIRST_WIDTH = 62  # That of the oldest saved states.
 
 
 @pytest.fixture(scope="module")
 def judge(hourly):
     card = Forecaster.load(hourly.model).card
 
-    def judge(readings, *, expected=0.0, deviation=1.0, var=None, every=1000, history=LEARNT):
+    def judge(readings, *, expected=0.0, deviation=1.0, var=None, every=1000, history=LEARNT, narrowed_at=None):
         """The alarms after the first `history` rows, and each row's stale reasons. Validation's error is 0.8."""
         names = [str(place) for place in range(readings.shape[1])]
         monitor = Monitor(replace(card, series=names, validation={"first_step_mae": [0.8] * len(names)}), every)
@@ -35,7 +36,10 @@ def judge(hourly):
             quantiles = expected[ahead, :, None] + deviation[ahead, :, None] * SCORES
             forecast = Outputs(expected[ahead], quantiles, var[ahead], np.zeros(len(names), bool))
             rows.append(Observation(watch, row, readings[row], forecast))
-        verdicts = monitor.judge(rows)
+        verdicts = monitor.judge([each for each in rows if not narrowed_at or each.slot < narrowed_at])
+        if narrowed_at:
+            watch = watch.restored(vars(watch) | dict.fromkeys(["state", "before"], watch.state[:, :FIRST_WIDTH]))
+            verdicts += monitor.judge([each._replace(watch=watch) for each in rows[len(verdicts) :]])
         assert np.isfinite(watch.state).all()
         alarms = [alarm for verdict in verdicts for alarm in verdict.alarms]
         return pd.DataFrame(
@@ -49,25 +53,68 @@ def noise(rows, series=1, seed=0):
     return np.random.default_rng(seed).standard_normal((LEARNT + rows, series))
 
 
+def found(alarms, series=0):
+    own = alarms[alarms["series"] == series]
+    return list(zip(own["slot"] - LEARNT, own["kind"], strict=True))
+
+
 @pytest.mark.parametrize("every", [100, 1000])
-@pytest.mark.parametrize("errors", ["normal", "wider than forecast", "narrower than forecast", "heavy tails"])
-def test_normal_readings_raise_alarms_at_about_the_rate_asked_for(judge, errors, every):
-    rng, shape = np.random.default_rng(1), (LEARNT + 2000, 60)
-    scale = {"wider than forecast": 2, "narrower than forecast": 0.5}.get(errors, 1)
-    readings = 0.6 * rng.standard_t(3, shape) if errors == "heavy tails" else scale * rng.standard_normal(shape)
-    alarms, stale = judge(readings, every=every)
-    assert 1 / 3 < (alarms["slot"] >= LEARNT + 500).sum() / (1500 * 60) * every < 3
+def test_normal_readings_raise_alarms_at_about_the_rate_asked_for(judge, every):
+    """The errors are as forecast, twice as wide, half as wide, and heavy-tailed."""
+    rng, shape = np.random.default_rng(1), (LEARNT + 2000, 40)
+    kinds = [*(scale * rng.standard_normal(shape) for scale in (1, 2, 0.5)), 0.6 * rng.standard_t(3, shape)]
+    alarms, stale = judge(np.hstack(kinds), every=every)
+    rates = np.bincount(alarms.query("slot >= @LEARNT + 500")["series"] // shape[1]) / (1500 * shape[1]) * every
+    assert ((rates > 1 / 3) & (rates < 3)).tolist() == [True] * 4, rates
     assert not stale.any()
 
 
-@pytest.mark.parametrize(("deviation", "settling"), [(1, 0), (0.7, 0), (2, 500)])
-def test_frequent_spikes_do_not_hide_themselves(judge, deviation, settling):
+def test_frequent_spikes_do_not_hide_themselves(judge):
     """Where the forecast's intervals are twice too wide, the series' own errors must first show that."""
-    readings = noise(1500, 20)
+    readings = noise(1500, 60)
     readings[LEARNT + 10 :: 25] += 6
-    alarms, _ = judge(readings, deviation=deviation)
-    rows = alarms["slot"] - LEARNT
-    assert ((rows % 25 == 10) & (rows > settling)).sum() / ((1500 - settling) / 25 * 20) >= 0.95
+    alarms, _ = judge(readings, deviation=np.repeat([1, 0.7, 2], 20))
+    for group, settling in enumerate([0, 0, 500]):
+        rows = alarms["slot"][alarms["series"] // 20 == group] - LEARNT
+        assert ((rows % 25 == 10) & (rows > settling)).sum() / ((1500 - settling) / 25 * 20) >= 0.95
+
+
+def test_bursts_that_an_erratic_series_often_has_are_no_news_but_a_larger_one_and_a_drop_are(judge):
+    scale = np.exp(0.7 * np.sin(np.arange(LEARNT + 1200) / 15))[:, None]
+    errors = noise(1200, 8).clip(-2, 2)
+    errors[10::47] = 12
+    errors[LEARNT + 1000], errors[LEARNT + 1187] = 100, -12
+    alarms, _ = judge(errors * scale, deviation=scale)
+    for series in range(8):
+        assert [each for each in found(alarms, series) if each[0] > 400] == [(1000, "spike"), (1187, "spike")]
+
+
+def test_outliers_like_those_of_the_history_are_no_news_from_the_first_row(judge):
+    readings = noise(60, 2).clip(-2, 2)
+    readings[5:LEARNT:100, 0], readings[LEARNT + 20] = -9, -7
+    alarms, _ = judge(readings)
+    assert (found(alarms, 0), found(alarms, 1)) == ([], [(20, "spike")])
+
+
+def test_climb_to_a_new_height_is_reported_once_although_the_forecast_follows_it(judge):
+    """So it is after a glitch. A trend that was always there is no news, nor is a jump that the model foresaw."""
+    row = np.arange(LEARNT + 600)[:, None]
+    climb = np.clip((row - LEARNT - 400) / 10, 0, 8)
+    level = np.hstack([climb, climb, row / 10, 30.0 * (row == LEARNT + 400)])
+    readings = level + noise(600, 4).clip(-2, 2)
+    readings[LEARNT - 100, 1] = 1e12
+    alarms, _ = judge(readings, expected=level)
+    for series in (0, 1):
+        ((slot, kind),) = found(alarms, series)
+        assert (kind, 400 < slot < 480) == ("shift", True)
+    assert set(alarms["series"]) == {0, 1}
+
+
+def test_state_from_before_there_were_records_carries_on(judge):
+    readings = noise(330, 2).clip(-2, 2)
+    readings[LEARNT + 295 :, 0], readings[LEARNT + 300, 1] = 0.3, 12
+    alarms, _ = judge(readings, narrowed_at=LEARNT + 300)
+    assert (found(alarms, 0), found(alarms, 1)) == ([(303, "stuck")], [(300, "spike")])
 
 
 def test_episode_is_reported_once_unless_it_gets_far_worse(judge):
@@ -75,11 +122,7 @@ def test_episode_is_reported_once_unless_it_gets_far_worse(judge):
     readings[LEARNT + 50 : LEARNT + 70, 0] = np.resize([15, -15], 20)
     readings[LEARNT + 60], readings[LEARNT + 150] = 200, 15
     alarms, _ = judge(readings)
-    assert list(zip(alarms["slot"] - LEARNT, alarms["kind"], strict=True)) == [
-        (50, "spike"),
-        (60, "spike"),
-        (150, "spike"),
-    ]
+    assert found(alarms) == [(50, "spike"), (60, "spike"), (150, "spike")]
 
 
 def test_shift_is_reported_at_its_sixth_row_even_with_a_gap_in_it(judge):
@@ -147,7 +190,8 @@ def test_series_judged_together_and_alone_agree_whatever_the_numbers(judge):
     assert np.isfinite(together["score"]).all()
     for series in range(4):
         alone = judge(readings[:, [series]], deviation=deviation[:, [series]])[0]
-        assert alone["slot"].tolist() == together.query("series == @series")["slot"].tolist()
+        assert found(alone) == found(together, series)
+        np.testing.assert_allclose(alone["score"], together.query("series == @series")["score"])
 
 
 def test_rate_is_rows_or_a_time():

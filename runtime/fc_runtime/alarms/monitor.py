@@ -40,6 +40,11 @@ class Watch:
     slot: int | None = None
     patience: float = np.inf
 
+    def restored(self, saved: dict[str, Any]) -> Watch:
+        """The watch of these series with the `vars` that were saved. Columns that its state had not yet are zeros."""
+        lacking = [(0, 0), (0, self.state.shape[1] - saved["state"].shape[1])]
+        return Watch(**saved | {name: np.pad(saved[name], lacking) for name in ("state", "before")})
+
 
 class Observation(NamedTuple):
     """A row's readings, `[series]` with NaN for missing, and any forecast of SPAN steps that was made before it.
@@ -80,6 +85,11 @@ def _session() -> Any:
     return open_session((files("fc_runtime.alarms") / "alarms.onnx").read_bytes())
 
 
+@cache
+def _unflagged(series: int) -> np.ndarray:
+    return np.zeros((series, len(KINDS)), bool)
+
+
 class Monitor:
     """Judges the readings of a model's series, with about one alarm in `every` normal ones."""
 
@@ -93,10 +103,10 @@ class Monitor:
     def watch(self, series: Sequence[str]) -> Watch:
         count, errors = len(series), np.array([self._errors.get(name) for name in series], float)
         state = np.zeros((count, self._width))
-        return Watch(errors, state, state, np.zeros((count, len(KINDS)), bool), np.zeros(count))
+        return Watch(errors, state, state, _unflagged(count), np.zeros(count))
 
     def catch_up(self, histories: Sequence[tuple[Watch, int, np.ndarray]]) -> None:
-        """Show each watch the rows `[rows, series]` up to a slot. They are not judged, but tell how a series rests."""
+        """Show each watch the rows `[rows, series]` up to a slot. They are not judged, but tell what is usual."""
         by_length = defaultdict(list)
         for watch, slot, rows in histories:
             if len(unseen := rows if watch.slot is None else rows[max(len(rows) - (slot - watch.slot), 0) :]):
@@ -108,6 +118,9 @@ class Monitor:
 
     def judge(self, observations: Sequence[Observation]) -> list[Verdict]:
         """Each watch's rows are taken in the order given. Slots that they pass over are absent rows."""
+        if len(observations) == 1 and (only := observations[0]).watch.slot == only.slot - 1:
+            self._run([(only, verdict := Verdict(only.watch.stale))])
+            return [verdict]
         queues: dict[Watch, list[tuple[Observation, Verdict]]] = defaultdict(list)
         verdicts = [Verdict(each.watch.stale) for each in observations]
         for each, verdict in zip(observations, verdicts, strict=True):
@@ -125,13 +138,15 @@ class Monitor:
         feed = feeds[0]
         if len(feeds) > 1:
             feed = {name: np.concatenate([each[name] for each in feeds], axis) for name, axis in SERIES_AXIS.items()}
-        feed |= self._settings | {"history": np.empty((0, len(feed["reading"]))) if history is None else history}
+        feed |= self._settings
+        feed["history"] = np.empty((0, len(feed["reading"]))) if history is None else history
         flags, scores, expected, ages, judged, stale, patience, state = self._session.run(OUTPUTS, feed)
-        start, flagged = 0, flags.any()
+        start, flagged, alone = 0, np.count_nonzero(flags), len(wave) == 1
         for (watch, slot, readings, *_), verdict in wave:
             own = slice(start, start := start + len(readings))
-            watch.slot, watch.state, watch.patience = slot, state[own].copy(), float(patience[own].min())
-            watch.stale = stale[own]
+            # A view would keep the whole wave's states alive.
+            watch.slot, watch.state = slot, state if alone else state[own].copy()
+            watch.stale, watch.patience = stale[own], min(patience[own].tolist())
             if verdict is None:
                 continue
             verdict.stale, verdict.judged = watch.stale, int(np.count_nonzero(judged[own]))
@@ -145,7 +160,7 @@ class Monitor:
     def _feed(self, observation: Observation) -> dict[str, np.ndarray]:
         watch, slot, readings, forecast, _ = observation
         if slot != watch.slot:
-            watch.before, watch.reported = watch.state, np.zeros(watch.reported.shape, bool)
+            watch.before, watch.reported = watch.state, _unflagged(len(readings))
         if forecast is None:
             zeros = np.zeros((SPAN, len(readings), len(self._card.levels)))
             forecast = Outputs(zeros[..., 0], zeros, zeros[..., 0], np.ones(len(readings), bool))

@@ -94,5 +94,5 @@ class Device:
         self._hours = self.timeline.window.calendar.open
         if alarms:
             self.round, self.grace = saved["round"], saved["grace"]
-            self.watch, *rest = (Watch(**watch) for watch in saved["watches"])
+            self.watch, *rest = (self.watch.restored(watch) for watch in saved["watches"])
             self.absence = next(iter(rest), None)

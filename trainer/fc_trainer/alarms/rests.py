@@ -9,6 +9,7 @@ MARGIN = 1.5  # A night of 14 hours, the longest daily rest, is then still outla
 # In seasons. For three weeks of hours the longest rest so far is the usual one. From then on it is the third longest,
 # so that a weekend counts and an outage or two do not. The record fades, but by less than MARGIN in those three weeks.
 SETTLED, MEMORY = 21, 100
+LONGEST_WARM_UP = 400  # In readings. A longer season is not waited for.
 
 
 class Rests(NamedTuple):
@@ -28,14 +29,18 @@ class Rests(NamedTuple):
 WIDTHS = (1, 1, 3, 3, 3, 3)
 
 
-def after(rests: Rests, reading: Tensor, season: Tensor) -> tuple[Rests, Tensor]:
-    """The runs with one more row, and whether its reading is there and differs from the one before."""
+def fading(season: Tensor, rows: Tensor | int) -> Tensor:
+    """The share of the longest rests that is left after so many rows."""
+    return 1 - rows / (MEMORY * season)
+
+
+def after(rests: Rests, reading: Tensor, kept: Tensor) -> Rests:
+    """The runs with one more row. The longest ones fade to the share that is `kept`."""
     present, begun = reading.equals(reading), rests.seen > 0
     same, zero = reading.equals(rests.last) & begun, reading.equals(0)
     going = joined(~present & begun, same & zero, same & ~zero)
     ended = where(present & ~going, rests.run, 0)
-    fading = 1 - 1 / (MEMORY * season)
-    longest, second, third = rests.longest * fading, rests.second * fading, rests.third * fading
+    longest, second, third = rests.longest * kept, rests.second * kept, rests.third * kept
     return Rests(
         seen=rests.seen + present.number(),
         last=where(present, reading, rests.last),
@@ -43,10 +48,22 @@ def after(rests: Rests, reading: Tensor, season: Tensor) -> tuple[Rests, Tensor]
         longest=greatest(longest, ended),
         second=greatest(second, least(longest, ended)),
         third=greatest(third, least(second, ended)),
-    ), present & ~same
+    )
 
 
-def limit(rests: Rests, season: Tensor) -> Tensor:
-    """The length at which each kind of run is an alarm."""
+class Overrun(NamedTuple):
+    """Each has a column for each kind of run, but `patience`."""
+
+    too_long: Tensor
+    share: Tensor  # The run's length over its limit.
+    patience: Tensor  # After how many more absent rows the series will be silent, or 0 if it cannot become so.
+
+
+def overrun(rests: Rests, season: Tensor) -> Overrun:
     usual = where(rests.seen < SETTLED * season, rests.longest, rests.third)
-    return greatest(MARGIN * usual + 2, SHORTEST_ALARM)
+    limit = greatest(MARGIN * usual + 2, SHORTEST_ALARM)
+    # Until a season of readings has gone before a run, nobody knows whether the series rests every night.
+    experienced = rests.seen - rests.run * [0, 1, 1] >= least(season, LONGEST_WARM_UP)
+    left = limit - rests.run
+    short = left > 0
+    return Overrun(experienced & ~short, rests.run / limit, where(experienced & short, left, 0).split(1, 2)[0])

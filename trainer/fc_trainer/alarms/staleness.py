@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fc_trainer.alarms.tensors import Tensor, greatest, joined, least, where
+from fc_trainer.alarms.tensors import Tensor, greatest, joined, least, op, weights, where
 
 # The errors are followed over three seasons, so that one busy afternoon is no evidence, but within these numbers of
 # readings. Half of them are needed for a verdict.
@@ -13,43 +13,50 @@ LARGEST_MISS = 3  # In the half widths of the outer interval, so that a few wild
 OVER_VALIDATION, OVER_RIVAL, OVER_VAR = 2.0, 1.25, 1.4
 CARRY_OVER = 0.7  # One rival expects this share of the last error to come again.
 RECOVERY = 0.9  # A stale series must come under this share of the limits.
+TERMS = ("reading", "forecast", "var", "last", "bias", "previous")
+OWN = {"reading": 1, "forecast": -1}
+ERRORS = (
+    OWN,
+    {"reading": 1, "var": -1},
+    OWN | {"bias": -1},  # This rival and the next mend the forecast by its recent errors.
+    OWN | {"previous": -CARRY_OVER},
+    {"reading": 1, "last": -1},
+)
 
 
 class Staleness(NamedTuple):
     seen: Tensor
-    # Recent means: the size of the error of the model, of VAR and of three more rivals; then the model's bias.
-    means: Tensor
+    sizes: Tensor  # The recent mean size of each of ERRORS.
+    bias: Tensor
     previous: Tensor  # The last error.
     reason: Tensor  # 0 for none, 1 for worse than in validation, 2 for worse than VAR.
 
+    def mean_error(self) -> Tensor:
+        return self.sizes.split(1, len(ERRORS) - 1)[0]
 
-WIDTHS = (1, 6, 1, 1)
+
+WIDTHS = (1, len(ERRORS), 1, 1, 1)
 
 
-def after(
-    state: Staleness, errors: Tensor, move: Tensor, width: Tensor, validation: Tensor, learns: Tensor, season: Tensor
-) -> Staleness:
-    """The state after a reading.
+def after(state: Staleness, reading: Tensor, forecast: Tensor, var: Tensor, last: Tensor, width: Tensor) -> Staleness:
+    """The means with one more reading.
 
-    Args:
-        errors: the model's and VAR's, `[series, 2]`.
-        move: how far the forecast lay from the reading before it.
-        width: half that of the outer interval.
-        validation: the mean size of the error in validation, or 0 where that is unknown.
+    `last` is the one before it, and `width` half the outer interval's, or validation's mean error if that is more.
     """
-    most = LARGEST_MISS * greatest(width, validation)
-    error, bias = errors.split(1, 1)[0], state.means.split(5, 1)[1]
-    # The rivals: the forecast with its bias taken off, the same with its last error, and the last reading.
-    sizes = least(abs(joined(errors, error - joined(bias, CARRY_OVER * state.previous, 0 - move))), most)
-    error = greatest(least(error, most), 0 - most)
-    news = joined(sizes, error)
-    memory = least(greatest(SEASONS * season, LEAST_MEMORY), MOST_MEMORY)
-    count = least(state.seen + learns.number(), memory)
-    means = where(learns, state.means + (news - state.means) / count, state.means)
+    errors = joined(reading, forecast, var, last, state.bias, state.previous) @ weights([*ERRORS, OWN], TERMS)
+    most = LARGEST_MISS * width
+    errors, own = greatest(least(errors, most), op("Neg", most)).split(len(ERRORS), 1)
+    count = state.seen + 1
+    sizes, bias = state.sizes + (abs(errors) - state.sizes) / count, state.bias + (own - state.bias) / count
+    return Staleness(count, sizes, bias, own, state.reason)
 
-    own, var, *rivals, _ = means.split(1, 1, 1, 1, 1, 1)
-    own = own * where(state.reason > 0, 1 / RECOVERY, 1) * (count >= memory / 2).number()
+
+def verdict(state: Staleness, validation: Tensor, season: Tensor) -> list[Tensor]:
+    """`seen`, held to the memory, and the `reason`. `validation` is the mean size of its errors, or 0 if unknown."""
+    memory = least(greatest(SEASONS * season, LEAST_MEMORY), MOST_MEMORY)
+    own, var, *rivals = state.sizes.split(*[1] * len(ERRORS))
+    own = own * where(state.reason > 0, 1 / RECOVERY, 1) * (state.seen >= memory / 2).number()
     worse = (own > OVER_VALIDATION * validation) & (validation > 0) & (own > OVER_RIVAL * least(var, *rivals))
     # Against VAR, errors no larger than those of validation are no cause for concern.
     beaten = own > OVER_VAR * greatest(var, validation)
-    return Staleness(count, means, where(learns, error, state.previous), where(worse, 1, 2 * beaten.number()))
+    return [least(state.seen, memory), where(worse, 1, 2 * beaten.number())]

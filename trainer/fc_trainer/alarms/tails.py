@@ -8,7 +8,7 @@ A plain quantile of past errors would need thousands of rows, and would rise to 
 import numpy as np
 from scipy import optimize, stats
 
-from fc_trainer.alarms.tensors import Tensor, greatest, least, op
+from fc_trainer.alarms.tensors import Tensor, greatest, least, op, where
 
 FREEDOM = np.array([1.5, 2, 3, 4, 6, 10, 20, 100])
 # Before any evidence. A steady series mostly has normal errors, and a restless one (see `spread`) heavy tails.
@@ -19,6 +19,7 @@ CLIP = 2.5  # In spreads. The spread is a mean of the errors' sizes, each held t
 ANOMALY_SHARE, ANOMALY_FROM = 0.1, 3.5  # Anomalies have sizes of so many spreads or more, with a density of 1 / size^2.
 HEAVY, MOST_EXCESS = 0.15, 4  # Tails are heavy from about 12 degrees of freedom down. So many excess alarms count.
 RESTLESS = 0.15  # A spread that moves is known only to about this share, and half as well at first.
+UNSURE = 0.08  # Any spread is known only to about this share at first.
 LEAST_DENSITY = 0.002  # So that one wild reading does not decide the matter.
 RARITIES = np.geomspace(10, 1e9, 60)
 POWERS = np.arange(5.0)
@@ -54,20 +55,28 @@ def thresholds(evidence: Tensor, excess: Tensor, restless: Tensor, inexperience:
     normal = logs.split(len(FREEDOM) - 1, 1)[1]
     allowance = weights @ op("Transpose", logs) - normal + RESTLESS * restless * (1 + inexperience)
     stiffening = greatest(allowance - HEAVY * normal, 0) * excess
-    return op("Exp", normal + allowance * [1, 2] + stiffening).split(1, 1)
+    return op("Exp", normal + UNSURE * inexperience + allowance * [1, 2] + stiffening).split(1, 1)
 
 
-def with_alarm(excess: Tensor, alarm: Tensor, every: Tensor) -> Tensor:
-    return least(greatest(excess + alarm.number() - 1 / every, 0), MOST_EXCESS)
+def with_alarm(excess: Tensor, alarm: Tensor, allowed: Tensor) -> Tensor:
+    return least(greatest(excess + alarm.number() - allowed, 0), MOST_EXCESS)
 
 
-def with_error(evidence: Tensor, size: Tensor, restless: Tensor) -> Tensor:
-    """The log-likelihoods, faded, with one more error of this `size` in spreads.
+def densities(size: Tensor) -> Tensor:
+    """That of an error of this `size` in spreads, under each t."""
+    kernel = op("Pow", 1 + size * size / _rounded(FREEDOM * SCALES**2), -(FREEDOM + 1) / 2)
+    return kernel * _rounded(2 * stats.t.pdf(0, FREEDOM) / SCALES)
+
+
+def anomalous(size: Tensor, restless: Tensor) -> Tensor:
+    """The density that anomalies add to those, from ANOMALY_FROM on.
 
     Only a steady series has its outliers put down to anomalies. In a restless one they are evidence of its tails.
     """
-    squared = size * size
-    kernel = op("Pow", 1 + squared / _rounded(FREEDOM * SCALES**2), -(FREEDOM + 1) / 2)
-    usual = kernel * _rounded(2 * stats.t.pdf(0, FREEDOM) / SCALES)
-    anomalous = (size > ANOMALY_FROM).number() * (1 - restless) * (ANOMALY_SHARE * ANOMALY_FROM)
-    return evidence * (1 - 1 / MEMORY) + op("Log", usual + (anomalous + LEAST_DENSITY) / greatest(squared, 1))
+    share = (1 - restless) * (ANOMALY_SHARE * ANOMALY_FROM) + LEAST_DENSITY
+    return where(size > ANOMALY_FROM, share / (size * size), 0)
+
+
+def with_error(evidence: Tensor, density: Tensor) -> Tensor:
+    """The log-likelihoods, faded, with one more error."""
+    return evidence * (1 - 1 / MEMORY) + op("Log", density)

@@ -41,6 +41,12 @@ class Tensor:
     def number(self) -> Tensor:
         return op("Cast", self, to=onnx.TensorProto.DOUBLE)
 
+    def whole(self) -> Tensor:
+        return op("Cast", self, to=onnx.TensorProto.INT64)
+
+    def column(self) -> Tensor:
+        return op("Unsqueeze", self, np.array([1]))
+
     def split(self, *widths: int) -> list[Tensor]:
         return self.graph.node("Split", [self, np.array(widths)], len(widths), axis=-1)
 
@@ -66,6 +72,18 @@ class Graph:
         self._nodes.append(helper.make_node(kind, [self._name_of(each) for each in inputs], names, **attributes))
         return [Tensor(self, name) for name in names]
 
+    def subgraph(self, build: Callable[..., Sequence[Tensor]], *inputs: type) -> onnx.GraphProto:
+        """The nodes that `build` adds, as the body of an `If` or a `Loop`. They may read any value made before."""
+        outer = self._nodes, self._inputs, self._outputs, self._constants
+        self._nodes, self._inputs, self._outputs, self._constants = [], [], [], {}
+        given = [self.input(self._new_name(), dtype, None if dtype is float else []) for dtype in inputs]
+        for value in build(*given):
+            made_here = any(value.name in node.output for node in self._nodes)
+            self._outputs.append(onnx.ValueInfoProto(name=(value if made_here else op("Identity", value)).name))
+        body = self.proto()
+        self._nodes, self._inputs, self._outputs, self._constants = outer
+        return body
+
     def proto(self) -> onnx.GraphProto:
         return helper.make_graph(self._nodes, self._name, self._inputs, self._outputs, list(self._constants.values()))
 
@@ -79,7 +97,7 @@ class Graph:
         return self._constants[key].name
 
     def _new_name(self) -> str:
-        return f"{self._name[0]}{next(self._numbers)}"
+        return f"v{next(self._numbers)}"
 
 
 def op(kind: str, *inputs: Any, **attributes: Any) -> Tensor:
@@ -89,6 +107,34 @@ def op(kind: str, *inputs: Any, **attributes: Any) -> Tensor:
 
 def where(condition: Tensor, then: Any, otherwise: Any) -> Tensor:
     return op("Where", condition, then, otherwise)
+
+
+def branch(
+    condition: Tensor, then: Callable[[], Sequence[Tensor]], otherwise: Callable[[], Sequence[Tensor]]
+) -> list[Tensor]:
+    """Unlike `where`, it has one condition for all series, and runs only the nodes of the side that is taken."""
+    first, second = condition.graph.subgraph(then), condition.graph.subgraph(otherwise)
+    return condition.graph.node("If", [condition], len(first.output), then_branch=first, else_branch=second)
+
+
+def chosen(condition: Tensor, then: Sequence[Tensor], otherwise: Sequence[Tensor]) -> list[Tensor]:
+    return [where(condition, new, old) for new, old in zip(then, otherwise, strict=True)]
+
+
+def only(needed: Tensor, then: Callable[[], Sequence[Tensor]], otherwise: Sequence[Tensor]) -> list[Tensor]:
+    """As `chosen`, but `then` costs nothing while no series needs it."""
+    any_series = op("ReduceMax", needed.number(), keepdims=0) > 0
+    return branch(any_series, lambda: chosen(needed, then(), otherwise), lambda: otherwise)
+
+
+def across(kind: str, values: Tensor) -> Tensor:
+    """The `Min` or the `Max` of each series' columns."""
+    return op(f"Reduce{kind}", values, axes=[1])
+
+
+def weights(sums: Sequence[dict[str, float]], terms: Sequence[str]) -> np.ndarray:
+    """The matrix that makes these sums of the columns `terms`, in one node where arithmetic would take many."""
+    return np.array([[each.get(term, 0.0) for each in sums] for term in terms], float)
 
 
 def least(*values: Any) -> Tensor:
