@@ -141,8 +141,8 @@ class Design:
         """These terms' values, as `[rows, terms]` and `[labels x rows, terms]`."""
         dated = self.basis.dated
         calendar, others = self.calendar[places[places < dated]].T, places[places >= dated] - dated
-        own = np.empty((len(self.own), len(self.values), len(others)), np.float32)
+        by_label = np.empty((len(self.own), len(self.values), len(others)), np.float32)
         for label, terms in enumerate(self.own):
-            own[label] = terms[others].T
-        own = own.reshape(len(own) * len(self.values), len(others))
+            by_label[label] = terms[others].T
+        own = by_label.reshape(len(by_label) * len(self.values), len(others))
         return Values(*(tf.constant(each) if each.size else None for each in (calendar, own)))
