@@ -69,7 +69,7 @@ def linear_forecast(linear, windows, horizon):
     rows, profiles = [], []
     for window, unit in zip(windows, linear.unit, strict=True):
         period, season = linear.period, linear.season
-        count = season * min(max(15, -(-48 // season)), len(window.values) // season)
+        count = season * min(max(15, -(-192 // season)), len(window.values) // season)
         seen = window.weight[-count:] == 1
         values, moves = filled(window.values[-count:], seen, season), {}
         for row in range(max(count - 14 * period, period), count):
@@ -181,6 +181,7 @@ def forecast(model, history, horizon, future=None, time=None):
         return [clean(column, layout.seasons, *each) for column, *each in zip(values.T, level, spread, strict=True)]
 
     plain, windows = cleaned(rows), cleaned(rows)
+    rows, spread = np.where(np.transpose([window.weight for window in plain]) < 1, np.nan, rows), spread + np.inf
     active, closed = np.zeros(len(level), bool), np.zeros((context + horizon, len(level)), bool)
     if effects:
         short = np.array([len(window.readings) < 2 * layout.season for window in plain])
@@ -190,9 +191,8 @@ def forecast(model, history, horizon, future=None, time=None):
         votes = closed[:context] * np.where(rows == 0, -1, abs(rows) > 0) * 0.9 ** np.arange(context)[::-1, None]
         closed &= active & (votes.sum(0) < 1)
         rest = np.where(closed[:context], np.nan, box_cox(rows, effects.power, effects.size) - effect[:context])
-        rows = np.where(np.transpose([window.weight for window in plain]) < 1, np.nan, np.where(active, rest, rows))
+        rows = np.where(active, rest, rows)
         level = np.where(active, effects.level, level)
-        spread = np.where(active, effects.spread, spread)
         windows = cleaned(rows)
     if leaders:
         if effects:

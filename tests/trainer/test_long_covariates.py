@@ -28,7 +28,10 @@ def stores():
 
 @pytest.fixture(scope="module")
 def model(stores):
-    return train(stores[0], HORIZON, known="promo", trials=0)
+    with pytest.MonkeyPatch.context() as patch:  # So that these few go through the graph in blocks, as hundreds do.
+        patch.setattr("fc_trainer.export.convert.COLUMNS", 0)
+        patch.setattr("fc_trainer.pipeline.effects.model.LABELS_AT_ONCE", 3)
+        return train(stores[0], HORIZON, known="promo", trials=0)
 
 
 def test_each_store_follows_its_own_promotions(stores, model):

@@ -53,15 +53,17 @@ def clean(raw: tf.Tensor, *, seasons: tuple[int, ...], level: tf.Tensor, spread:
 
 
 def clean_columns(
-    raw: tf.Tensor, level: tf.Tensor, spread: tf.Tensor, *, seasons: tuple[int, ...], rows: int
+    raw: tf.Tensor, level: tf.Tensor, spread: tf.Tensor | None = None, *, seasons: tuple[int, ...], rows: int
 ) -> Cleaned:
     """From float64 `[columns, up to rows]`. The rows that are lacking, at the start, become gaps.
 
-    `level` stands in for a series with no reading, and `spread` is its usual range.
+    `level` stands in for a series with no reading. `spread` is its usual range; without it no reading is wild.
     """
-    level, spread = tf.expand_dims(level, 1), tf.expand_dims(spread, 1)
-    # The fence never stands closer than these, so it need not be worked out for readings within them.
-    ceiling, floor = FENCE * tf.maximum(level, spread), -FENCE * tf.maximum(-level, spread)
+    level, ceiling, floor = tf.expand_dims(level, 1), np.float64(LARGEST), np.float64(-LARGEST)
+    if spread is not None:
+        # The fence never stands closer than these, so it need not be worked out for readings within them.
+        spread = tf.expand_dims(spread, 1)
+        ceiling, floor = FENCE * tf.maximum(level, spread), -FENCE * tf.maximum(-level, spread)
     highest, lowest = tf.reduce_max(raw, 1, keepdims=True), tf.reduce_min(raw, 1, keepdims=True)
     # Measuring from one of the readings keeps a constant series exact, and the small steps of a huge one.
     moved = raw - highest
@@ -73,9 +75,10 @@ def clean_columns(
         return values, tf.ones_like(values), tf.concat([highest + mean, scale, count, lowest, highest], 1)
 
     def damaged() -> tuple[tf.Tensor, ...]:
-        finite = tf.abs(raw) < LARGEST
-        suspects = tf.reduce_sum(tf.cast(finite & ((raw > ceiling) | (raw < floor)), tf.float32))
-        seen = tf.cond(suspects > 0, lambda: _plausible(raw, finite, level, spread, seasons), lambda: finite)
+        seen = finite = tf.abs(raw) < LARGEST
+        if spread is not None:
+            suspects = tf.reduce_sum(tf.cast(finite & ((raw > ceiling) | (raw < floor)), tf.float32))
+            seen = tf.cond(suspects > 0, lambda: _plausible(raw, finite, level, spread, seasons), lambda: finite)
         weight = tf.cast(seen, tf.float32)
         mask = tf.cast(weight, tf.float64)
         count = tf.reduce_sum(mask, 1, keepdims=True)
@@ -102,7 +105,7 @@ def last_rows(values: tf.Tensor, rows: int) -> tf.Tensor:
 
 def _scaled(centred: tf.Tensor, count: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     scale = tf.sqrt(tf.reduce_sum(centred * centred, 1, keepdims=True) / count)
-    return tf.cast(centred * (1 / tf.maximum(scale, TINY)), tf.float32), scale
+    return tf.cast(centred * tf.math.reciprocal(tf.maximum(scale, TINY)), tf.float32), scale
 
 
 def _plausible(

@@ -15,7 +15,7 @@ from fc_trainer.pipeline.smoothing import decays
 
 PROFILE_DECAY = 0.85  # A memory of about seven cycles.
 PROFILE_CYCLES = 14  # Older ones would have a tenth of the weight.
-FEWEST_ROWS = 48  # That a gap is filled from.
+FEWEST_ROWS = 192  # That a gap is filled from.
 KERNEL_NUMBERS = 12_000  # A longer block saves turns of the loop, until its kernel holds about this many numbers.
 
 
@@ -91,8 +91,6 @@ class Linear:
         lags, period, season = self.coefficients.shape[1], self.period, max(self.season, self.period)
         cycles = max(PROFILE_CYCLES + 1, -(-max(lags, FEWEST_ROWS) // season))
         rows = min(cycles, window.values.shape[0] // season) * season
-        # Rows before a series' first reading are left out of the profile. They are a gap only if the filter reads them.
-        read = np.arange(1, rows) >= rows - lags + 1
 
         def of_block(values: tf.Tensor, weight: tf.Tensor) -> list[tf.Tensor]:
             def filled() -> tuple[tf.Tensor, tf.Tensor]:
@@ -100,10 +98,12 @@ class Linear:
                 started = tf.minimum(tf.cumsum(mask, 0), 1.0)
                 return tf.transpose(fill(tf.transpose(values), mask, season)), tf.transpose(started)
 
-            breaks = tf.maximum(weight[:, :-1] - weight[:, 1:], read.astype(np.float32) - weight[:, :-1])
-            whole, started = tf.cond(tf.reduce_max(breaks) > 0, filled, lambda: (values, weight))
+            gaps = tf.reduce_min(weight[:, -lags:]) < 1
             if period == 1:
-                return [whole[:, -lags:]]
+                return [tf.cond(gaps, lambda: filled()[0][:, -lags:], lambda: values[:, -lags:])]
+            # Rows before a series' first reading are merely left out of the profile.
+            gaps |= tf.reduce_max(weight[:, :-1] - weight[:, 1:]) > 0
+            whole, started = tf.cond(gaps, filled, lambda: (values, weight))
             profile = seasonal_shape(whole, started, period)
             phases = profile[:, -lags:] if lags <= period else tf.gather(profile, np.arange(-lags, 0) % period, axis=1)
             return [whole[:, -lags:] - phases, profile]

@@ -78,30 +78,31 @@ class Prepared:
             known = Known(rows, inputs.horizon, _seconds(inputs, context), _covariates(panel, fields, inputs))
             self.applied = applied = Applied(effects, known, selection, self.cleaned, preprocessor.layout.season)
             self.level = tf.where(applied.active, selection.of(effects.level, np.median), self.level)
-            spread = tf.where(applied.active, selection.of(effects.spread, np.max), spread)
-            rest, left = self._take_out_effects(applied, spread)
+            rest, left = self._take_out_effects(applied)
         if preprocessor.leaders is not None:
             # Leaders were fitted on the scale that each series usually has.
             usual = self.applied and tf.cast(tf.equal(self.applied.active, self.applied.always), tf.float64)
             self.links = preprocessor.leaders.links(selection, usual)
             filled = tf.cast(gapless(left.window, preprocessor.layout.season).values, tf.float64)
             self.leading = filled * left.scale + left.centre - self.level
-            left = self._cleaned(rest - tf.transpose(self.links.of(self.leading, context - rows, rows)), spread)
+            rest -= tf.transpose(self.links.of(self.leading, context - rows, rows))
+            left = self._cleaned(tf.where(left.weight[:, -rows:] > 0, rest, np.float64(np.nan)))
         self.plain = self.cleaned.window
         self.window = self.plain if left is self.cleaned else left.window
 
-    def _cleaned(self, raw: tf.Tensor, spread: tf.Tensor) -> Cleaned:
+    def _cleaned(self, raw: tf.Tensor, *spread: tf.Tensor) -> Cleaned:
+        """Only the readings as they came are fenced, since the fence goes by the distance from their zero."""
         layout = self.preprocessor.layout
-        return in_blocks(partial(clean_columns, seasons=layout.seasons, rows=layout.context), raw, self.level, spread)
+        return in_blocks(partial(clean_columns, seasons=layout.seasons, rows=layout.context), raw, self.level, *spread)
 
-    def _take_out_effects(self, applied: Applied, spread: tf.Tensor) -> tuple[tf.Tensor, Cleaned]:
+    def _take_out_effects(self, applied: Applied) -> tuple[tf.Tensor, Cleaned]:
         """What they leave: as it is, which only the leaders need, and cleaned."""
         closes = applied.effects.regression.closing.any()
 
         def with_effects() -> dict[str, Any]:
             past, ahead = applied.over_all_rows(self.raw)
             rest = applied.removed(self.raw, self.cleaned.weight, past)
-            return needed(rest=rest, left=self._cleaned(rest, spread), effect=ahead.effect, is_open=ahead.is_open)
+            return needed(rest=rest, left=self._cleaned(rest), effect=ahead.effect, is_open=ahead.is_open)
 
         def without() -> dict[str, Any]:
             ones = tf.ones_like(self.raw[:, :1])

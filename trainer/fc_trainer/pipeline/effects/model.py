@@ -117,10 +117,7 @@ class Applied:
         return past, ahead
 
     def removed(self, raw: tf.Tensor, weight: tf.Tensor, past: Stretch) -> tf.Tensor:
-        """The `[columns, rows]` that the network reads. A closed row is a gap.
-
-        So is one with no `weight` as it came, since on a log scale an error code would not stand out.
-        """
+        """The `[columns, rows]` that the network reads. A row that is closed, or has no `weight`, is a gap."""
 
         def of_block(*arrays: tf.Tensor) -> tf.Tensor:
             raw, weight, active, power, size, effect, *is_open = arrays
