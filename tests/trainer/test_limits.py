@@ -74,12 +74,12 @@ def far_forecast(values, drift):
     def next_block(rows):
         return (rows.values[-24:] + drift / scale)[..., None] + NORMAL
 
-    return recurse(next_block, window, Layout((24,), 24), tf.constant(720))[:, 0, MEDIAN].numpy() * scale + centre
+    return recurse(next_block, window, Layout((24, 168), 24), tf.constant(720))[:, 0, MEDIAN].numpy() * scale + centre
 
 
-@pytest.mark.parametrize("drift", [0.2, -0.2])
-def test_a_far_horizon_does_not_drift_out_of_range_and_keeps_its_season(drift):
-    values = 20 + 5 * WAVE + 0.3 * NOISE
+@pytest.mark.parametrize(("drift", "shift"), [(0.2, 0), (-0.2, 0), (0.2, 3)])
+def test_a_far_horizon_does_not_drift_out_of_range_and_keeps_its_season(drift, shift):
+    values = 20 + 5 * WAVE + 0.3 * NOISE + shift * (HOUR > 660)
     forecast = far_forecast(values, drift)
     assert values.min() - 0.5 < forecast.min() < forecast.max() < values.max() + 0.5
     np.testing.assert_allclose(np.diff(forecast[-24:]), np.diff(values[-24:]), atol=1e-3)

@@ -30,7 +30,7 @@ def stores():
 def model(stores):
     with pytest.MonkeyPatch.context() as patch:  # So that these few go through the graph in blocks, as hundreds do.
         patch.setattr("fc_trainer.export.convert.COLUMNS", 0)
-        patch.setattr("fc_trainer.pipeline.effects.model.LABELS_AT_ONCE", 3)
+        patch.setattr("fc_trainer.pipeline.effects.model.LABELS_AT_ONCE", 2)
         return train(stores[0], HORIZON, known="promo", trials=0)
 
 

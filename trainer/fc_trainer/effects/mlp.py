@@ -82,7 +82,9 @@ def fit_mlp(
         shared = weights.pop("shared") * unit[:, None]
         own = shared[survey.pool] + weights.pop("own").reshape(-1, UNITS[1]) * unit[survey.pool, None]
         mlp = Mlp(places, weights, Coefficients(own, shared))
-        fitted = outputs(linear, mlp) if stage < STAGES - 1 else fitted
+        # The level hides what moves slowly, so the time of year is free to cancel a covariate's seasonal mean. Leaving
+        # it out of the next level holds it to account: it then keeps its interactions, and loses that false swing.
+        fitted = outputs(linear, mlp, without="time of year") if stage < STAGES - 1 else fitted
     return mlp
 
 

@@ -15,7 +15,7 @@ from fc_runtime.card import LEVELS
 from fc_trainer.pipeline.blocks import in_blocks
 from fc_trainer.pipeline.clean import TINY, last_rows
 from fc_trainer.pipeline.preprocessor import Prepared
-from fc_trainer.pipeline.smoothing import decays
+from fc_trainer.pipeline.smoothing import decays, ramp
 
 ROWS = 1200  # Older ones count for little, and their weights would swell the file.
 MEMORIES = (0.998, 0.98, 0.92, 0.7)  # About 500, 50, 12 and 3 rows.
@@ -129,12 +129,12 @@ class Intermittent:
         mean = rate * ahead
         if other is not None:
             other = other if ceiling is None else tf.where(rests_at_zero, other, ceiling - other)
-            trust = 0.5 * _between(1 - none, *SEEN_BY_NETWORKS) * _between(tally.rows, *ROWS_FOR_NETWORKS)
+            trust = 0.5 * ramp(1 - none, *SEEN_BY_NETWORKS) * ramp(tally.rows, *ROWS_FOR_NETWORKS)
             mean += (tf.maximum(other, np.float64(0)) - mean) * trust
         chance = tf.maximum(1 - tf.exp(tf.math.log(none) * mean / typical), np.float64(1e-9))
 
         lone = (tally.zeros_after_sale + PRIOR_ROWS * zeros) / (tally.after_sale + PRIOR_ROWS)
-        share = _between(lone, *LONE_SALES) * _between(lone / none, *INDEPENDENCE)
+        share = ramp(lone, *LONE_SALES) * ramp(lone / none, *INDEPENDENCE)
         allowed = selection.of(self.allowed, np.any) & (tally.lowest >= 0)
         return Demand(
             share * tf.cast(allowed, tf.float64),
@@ -191,7 +191,3 @@ def describe_rests(values: np.ndarray) -> Intermittent:
     capped = np.isfinite(ceiling)
     sales = np.where(seen, np.where(capped, top - values, values), 0)
     return Intermittent(sales.min(0) >= 0, ceiling, sales.sum(0).clip(0) / count, np.zeros(len(top)), 15.0)
-
-
-def _between(values: tf.Tensor, low: float, high: float) -> tf.Tensor:
-    return tf.minimum(tf.maximum((values - low) / (high - low), np.float64(0)), np.float64(1))

@@ -30,6 +30,11 @@ def repeated(profile: tf.Tensor, rows: int) -> tf.Tensor:
     return tf.tile(profile, [rows // profile.shape[0], 1])
 
 
+def ramp(values: tf.Tensor, low: float, high: float) -> tf.Tensor:
+    """From 0 at `low` to 1 at `high`, in float64: a threshold that rounding cannot flip."""
+    return tf.minimum(tf.maximum((values - low) / (high - low), np.float64(0)), np.float64(1))
+
+
 def decays(rates: tuple[float, ...], length: int) -> np.ndarray:
     """`[rates, length]` powers, kept above the range where float32 arithmetic slows down."""
     return np.maximum(np.array(rates)[:, None] ** np.arange(length), 1e-26).astype(np.float32)
