@@ -19,6 +19,7 @@ from fc_runtime.session import open_session
 from fc_trainer import train
 from fc_trainer.devices import start_tensorflow
 from fc_trainer.simulate import simulate
+from harness import show
 
 HORIZON, TURNS, BURST = 12, 20, 0.15
 
@@ -79,8 +80,8 @@ def main() -> None:
     contestants = {
         "fc-edge, bare graph": lambda: model._session.run(None, feed),
         "fc-edge, bare graph with totals": lambda: model._session.run(None, feed | groups),
-        "fc-edge, Forecaster.predict": lambda: model.predict(history),
-        "The usual route": usual_route(history),
+        "fc-edge, `Forecaster.predict`": lambda: model.predict(history),
+        "A Keras GRU of 128 units through stock tf2onnx, stepped from Python": usual_route(history),
         **others,
     }
     times: dict[str, list[float]] = {name: [] for name in contestants}
@@ -90,9 +91,11 @@ def main() -> None:
             while (began := time.perf_counter()) < end:
                 forecast()
                 times[name].append(time.perf_counter() - began)
-    ours = np.median(times["fc-edge, bare graph"])
-    for name, taken in times.items():
-        print(f"{name:45}{np.median(taken) * 1000:9.3f} ms{np.median(taken) / ours:9.2f} x")
+    medians = {name: np.median(taken) for name, taken in times.items()}
+    ours = medians["fc-edge, bare graph"]
+    show(
+        ["", "Time", "Ratio"], [(name, f"{1000 * each:.2f} ms", f"{each / ours:.1f}") for name, each in medians.items()]
+    )
 
 
 if __name__ == "__main__":
