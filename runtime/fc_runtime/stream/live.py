@@ -161,7 +161,8 @@ class Stream:
 
     def _answer(self, lines: Iterable[list[Step]]) -> list[Answer]:
         """Lines are judged together, but a device is found silent only once all rows before have been judged."""
-        answers, waiting = [], []
+        answers: list[Answer] = []
+        waiting = []
         for line in filter(None, lines):
             waiting.append(line)
             if self._overdue:

@@ -85,8 +85,8 @@ class StreamTest {
         List<Reading> days = IntStream.of(1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13)
                 .mapToObj(day -> new Reading(LocalDate.of(2024, 1, day), Map.of("north", day)))
                 .toList();
-        String state =
-                model("weekdays.onnx").stream(days.subList(0, 10), new Options()).save();
+        String state = model("weekdays.onnx").stream(days.subList(0, 10), new Options())
+                .save();
         Answer answer = model("daily.onnx").restore(state, new Options()).push(days.getLast());
         assertArrayEquals(
                 model("daily.onnx").forecast(days).median(), answer.forecast().median());
