@@ -33,6 +33,7 @@ BROADCASTING = {
     "LessEqual": "LessOrEqual",
 }
 TO_THE_END = 2**62
+MOST_COPIES = 32  # For each column.
 NARROW, FEWEST_COPIES, FEWEST_CALLS = 8, 24, 150
 
 
@@ -119,7 +120,16 @@ def _gather(graph: Any, node: Any, **_: Any) -> None:
     assert not node.get_attr_value("batch_dims")
     axis = node.inputs[2].get_tensor_value()
     graph.remove_input(node, node.input[2], 2)
-    node.type = "GatherElements" if [graph.get_rank(name) for name in node.input] == [1, 1] else "Gather"
+    data, index = node.input
+    ranks = [graph.get_rank(data), graph.get_rank(index)]
+    by_row = ranks == [2, 1] and axis == 1 and graph.get_shape(index)[0] >= FEWEST_CALLS
+    if by_row:
+        rows = graph.make_node("Shape", [data], attr={"end": 1}, infer_shape_dtype=False)
+        one = graph.make_const(make_name("one"), np.ones(1, np.int64))
+        shape = graph.make_node("Concat", [*rows.output, *one.output], attr={"axis": 0}, infer_shape_dtype=False)
+        for_each_row = graph.make_node("Expand", [index, *shape.output], infer_shape_dtype=False)
+        graph.replace_input(node, index, for_each_row.output[0], 1)
+    node.type = "GatherElements" if by_row or ranks == [1, 1] else "Gather"
     node.attr.clear()
     node.set_attr("axis", axis)
 
@@ -155,12 +165,24 @@ def _slice(graph: Any, node: Any, **_: Any) -> None:
         parts = [vector([each]) if isinstance(each, int) else made("Unsqueeze", each, vector([0])) for each in entries]
         return made("Concat", *parts, axis=0)
 
-    result = made("Slice", node.input[0], *map(vector, zip(*cuts, strict=True))) if cuts else node.input[0]
+    result, shape = node.input[0], graph.get_shape(node.input[0])
+    if len(cuts) == 1 and (places := _few_places(shape, *cuts[0])):
+        result = made("Gather", result, vector(places), axis=cuts[0][2])
+    elif cuts:
+        result = made("Slice", result, *map(vector, zip(*cuts, strict=True)))
     for kind, axes in (("Squeeze", dropped), ("Unsqueeze", added)):
         result = made(kind, result, vector(axes)) if axes else result
     node.type = "Identity"
     node.attr.clear()
     graph.replace_inputs(node, [result])
+
+
+def _few_places(shape: list[int] | None, begin: int | str, end: int | str, axis: int, stride: int) -> range:
+    """Those that a cut keeps, where to gather them takes so few copies that it is quicker than Slice's set-up."""
+    if not shape or shape[axis] < 0 or isinstance(begin, str) or isinstance(end, str):
+        return range(0)
+    places = range(shape[axis])[begin:end:stride]
+    return places if len(places) * abs(math.prod(shape[:axis])) <= MOST_COPIES else range(0)
 
 
 def _entries(node: Any) -> list[Any]:

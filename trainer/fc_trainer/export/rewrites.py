@@ -46,7 +46,7 @@ def stop_carrying_constants(graph: onnx.GraphProto) -> None:
 
 
 def skip_detours(graph: onnx.GraphProto, outer: dict[str, onnx.NodeProto | TensorProto] | None = None) -> None:
-    """Make an Identity of each node that does nothing or undoes the one before it, and join reshapes."""
+    """Make an Identity of each node that does nothing or undoes the one before it, and join reshapes, and bounds."""
     known = (outer or {}) | {tensor.name: tensor for tensor in graph.initializer}
 
     def constant(name: str) -> np.ndarray | None:
@@ -76,6 +76,10 @@ def skip_detours(graph: onnx.GraphProto, outer: dict[str, onnx.NodeProto | Tenso
         if node.op_type == "Reshape":
             while (before := maker(node.input[0])).op_type in ("Reshape", *INVERSES):
                 node.input[0] = before.input[0]
+        elif node.op_type == "Max" and (before := maker(node.input[0])).op_type == "Min":
+            limits = [constant(each.input[1]) for each in (node, before)]
+            if all(each is not None and not each.ndim and each.dtype == np.float32 for each in limits):
+                node.op_type, node.input[:] = "Clip", [before.input[0], node.input[1], before.input[1]]
         elif node.input and (source := source_of(node)):
             node.op_type, node.input[:] = "Identity", [source]
             node.ClearField("attribute")

@@ -16,18 +16,19 @@ wide: ContextVar[bool] = ContextVar("wide", default=False)  # Set while a model 
 
 def in_blocks[Result](
     function: Callable[..., Result],
-    *tensors: tf.Tensor,
+    *arguments: Any,
     axis: int | Sequence[int] = 0,
     result_axis: int | Sequence[int] = 0,
     size: int = COLUMNS,
 ) -> Result:
-    """`function(*tensors)`, for a function that treats each column on its own and returns a tensor or a tuple of them.
+    """`function(*arguments)`, where it treats each column on its own. It takes and gives tensors, or tuples of them.
 
     The columns lie along `axis` of the tensors and `result_axis` of the results: one for all, or one for each.
     In TensorFlow, and in a narrow model's graph, this is just the call.
     """
     if not wide.get():
-        return function(*tensors)
+        return function(*arguments)
+    tensors = tf.nest.flatten(arguments)
     axes, made = _for_each(axis, tensors), []
     count = tf.shape(tensors[0])[axes[0]]
 
@@ -37,7 +38,7 @@ def in_blocks[Result](
             _operator("Slice", [each, *ends, tf.constant([along])], each, along)
             for each, along in zip(tensors, axes, strict=True)
         ]
-        made.append(function(*blocks))
+        made.append(function(*tf.nest.pack_sequence_as(arguments, blocks)))
         return start + size, _operator(HAND_OVER, tf.nest.flatten(made[0]), start)
 
     handed = tf.while_loop(lambda start, _: start < count, body, (tf.constant(0), tf.constant(0)))[1]

@@ -10,6 +10,7 @@ import tensorflow as tf
 from fc_runtime.card import LEVELS
 from fc_trainer.networks.head import Inputs, network
 from fc_trainer.networks.layers import Weights
+from fc_trainer.pipeline.blocks import in_blocks
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.features.inputs import Features
 from fc_trainer.pipeline.layout import WINDOWS
@@ -59,7 +60,7 @@ class Networks:
         if inputs.steps.shape[0] > self.window + block:
             inputs = inputs._replace(steps=inputs.steps[-self.window - block :])
         if self.groups is None:
-            return run(self.family, tensors[0], inputs, block)
+            return in_blocks(lambda some: run(self.family, tensors[0], some, block), inputs, axis=1, result_axis=1)
         order, parts = np.concatenate(self.groups), []
 
         def of_group(values: tf.Tensor, group: np.ndarray) -> tf.Tensor:

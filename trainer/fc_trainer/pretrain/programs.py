@@ -10,6 +10,7 @@ from fc_trainer import optimiser
 from fc_trainer.networks.head import Inputs, network, new_network, pinball
 from fc_trainer.networks.layers import Tensors
 from fc_trainer.pipeline.encoder.sample import Sample
+from fc_trainer.pipeline.encoder.series import encode
 from fc_trainer.pipeline.features.inputs import NAMES, SIZES, encoded_features, new_encoder
 from fc_trainer.pipeline.layout import LONGEST_BLOCK, PAST, TIMES, WINDOWS, Layout
 from fc_trainer.pipeline.peers import Mix, Peers
@@ -39,9 +40,10 @@ def as_prior(weights: Tensors) -> Prior:
 def kept(recipe: Recipe) -> np.ndarray:
     """A factor for each feature, then for the context and for the peers: 0 where the recipe leaves it out."""
     names = (*NAMES, "context", "peers")
-    if unknown := [word for word in recipe.without if word not in KINDS and not any(word in name for name in names)]:
+    words = [word for word in recipe.without if word not in KINDS]
+    if unknown := [word for word in words if not any(word in name for name in names)]:
         raise InputError(f"--without {unknown[0]}: no feature or kind of series has such a name.")
-    return np.array([not any(word in name for word in recipe.without) for name in names], np.float32)
+    return np.array([not any(word in name for word in words) for name in names], np.float32)
 
 
 @tf.function(jit_compile=True, autograph=False)
@@ -101,7 +103,7 @@ def _forecast(
 
     prior = as_prior(weights)
     # The layout's own lags are not used: each draw has brought its own.
-    inputs, anchor, unit = encoded_features(prior.encoder, sample, Layout((), block), peers)
+    inputs, anchor, unit = encoded_features(prior.encoder, encode(prior.encoder, sample), Layout((), block), peers)
     quantiles = network("gru", prior.network, Inputs(inputs.steps * keep[:-2], inputs.context * keep[-2]), block)
 
     ahead = slice(PAST, PAST + block)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.layout import LAG_COUNT, TIMES, Layout
 
 
@@ -26,9 +25,14 @@ class Sample(NamedTuple):
         return cls(values, own_seen, lagged, lagged_seen, tf.reshape(zero, [-1, 1, 1]), traits)
 
     @classmethod
-    def of_window(cls, window: Window, layout: Layout) -> Sample:
-        index = layout.context + TIMES - np.append(0, layout.lags)[:, None]
-        inside = ((index >= 0) & (index < layout.context)).astype(np.float32)
-        index = index.clip(0, layout.context - 1).astype(np.int32)
-        rows, weight = (tf.transpose(tf.gather(each, index), [2, 0, 1]) for each in (window.values, window.weight))
-        return cls.of_rows(rows, weight * inside, window.zero, tf.constant(layout.traits[None]))
+    def of_columns(cls, values: tf.Tensor, weight: tf.Tensor, zero: tf.Tensor, layout: Layout) -> Sample:
+        """From a window's `[columns, context]`. A row outside it is read from a gap that is put at its end."""
+        padded = [tf.pad(each, [[0, 0], [0, 1]]) for each in (values, weight)]
+
+        def at(lags: np.ndarray) -> list[tf.Tensor]:
+            back = (TIMES - lags[:, None]).ravel()
+            index = layout.context + np.where((back < 0) & (back >= -layout.context), back, 0).astype(np.int32)
+            return [tf.reshape(tf.gather(each, index, axis=1), [-1, len(lags), len(TIMES)]) for each in padded]
+
+        (values, seen), (lagged, lagged_seen) = at(np.zeros(1, int)), at(layout.lags)
+        return cls(values, seen, lagged, lagged_seen, tf.reshape(zero, [-1, 1, 1]), tf.constant(layout.traits[None]))

@@ -1,5 +1,6 @@
 """The list of feature groups, and the networks' input that is made from them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import tensorflow as tf
 
 from fc_trainer.networks.head import Inputs
 from fc_trainer.networks.layers import Tensors, Weights
+from fc_trainer.pipeline.blocks import in_blocks
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.encoder import series, together
 from fc_trainer.pipeline.encoder.sample import Sample
@@ -49,14 +51,23 @@ def new_encoder(rng: np.random.Generator, hidden: int) -> Weights:
 
 def features(window: Window, layout: Layout, peers: Peers, codes: tf.Tensor) -> Features:
     """Through the prior's encoder. `codes` are `[columns, any]` constants that follow the context."""
-    made = encoded_features(load_prior(NAMES).encoder, Sample.of_window(window, layout), layout, peers)
+    encoder = load_prior(NAMES).encoder
+
+    def encode(values: tf.Tensor, weight: tf.Tensor, zero: tf.Tensor) -> series.Encoded:
+        return series.encode(encoder, Sample.of_columns(values, weight, zero, layout))
+
+    own = in_blocks(encode, tf.transpose(window.values), tf.transpose(window.weight), window.zero)
+    made = encoded_features(encoder, own, layout, peers)
     context = tf.concat([made.inputs.context, tf.expand_dims(codes, 0)], 2) if codes.shape[1] else made.inputs.context
     return made._replace(inputs=Inputs(made.inputs.steps, context))
 
 
-def encoded_features(encoder: Tensors, sample: Sample, layout: Layout, peers: Peers) -> Features:
-    own = series.encode(encoder, sample)
+def encoded_features(encoder: Tensors, own: series.Encoded, layout: Layout, peers: Peers) -> Features:
     lent = together.borrow(own, peers)
+    return in_blocks(partial(_with_what_is_lent, encoder, layout), own, lent, result_axis=(1, 1, 1, 0))
+
+
+def _with_what_is_lent(encoder: Tensors, layout: Layout, own: series.Encoded, lent: together.Lent) -> Features:
     of = Encoding(layout, own, lent, together.conclude(encoder, own, lent))
     steps = tf.concat([group.values(of) for group in IN_ORDER], 1) / own.unit
     steps = tf.transpose(tf.clip_by_value(steps, -LARGEST, LARGEST), [2, 0, 1])
