@@ -10,6 +10,7 @@ import numpy as np
 import slow_encoder
 
 from fc_runtime.card import LEVELS
+from fc_trainer.pipeline.layout import PAST_TIMES
 
 NORMAL = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
@@ -207,6 +208,7 @@ def forecast(model, history, horizon, future=None, time=None):
         whole = from_box_cox(values + effect[context:, :, None], effects.power[:, None], effects.size[:, None])
         return np.where(active[:, None], whole, values)
 
+    fallback = np.array([(window.weight[PAST_TIMES] == 1).sum() < 3 for window in windows])
     blocks, share = [], sum(share for _, share in model.networks)
     for _ in range(0, horizon, block):
         everyone, quantiles = [slow_encoder.encode(window, layout) for window in windows], []
@@ -237,10 +239,10 @@ def forecast(model, history, horizon, future=None, time=None):
     quantiles = median[..., None] + stretch(model.calibration, offsets, horizon)
     baseline = linear_forecast(model.baseline, plain, horizon)
     spare = np.where(active, restored(np.tile(centres[:, None], (horizon, 1, 1)))[..., 0], baseline)
-    fallback = np.array([len(window.readings) < 3 for window in windows])
     for index, window in enumerate(plain):
         if fallback[index]:
-            offsets = stretch(model.baseline_calibration, [NORMAL * model.baseline_error[index]], horizon)
+            error = max(model.baseline_error[index], window.scale)
+            offsets = stretch(model.baseline_calibration, [NORMAL * error], horizon)
             quantiles[:, index] = spare[:, index, None] + offsets
         if fitted.limits.never_negative[index] and (window.readings >= 0).all():
             quantiles[:, index], baseline[:, index] = quantiles[:, index].clip(0), baseline[:, index].clip(0)

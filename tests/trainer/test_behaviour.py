@@ -1,5 +1,7 @@
 """What a default model does with structure that is planted in its data."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -196,6 +198,27 @@ def test_with_too_few_readings_var_serves_and_with_none_the_training_level(month
     np.testing.assert_array_equal(outputs.forecast[:, 1:], outputs.baseline[:, 1:])
     np.testing.assert_allclose(outputs.forecast[:, 2], level)
     assert (np.diff(outputs.quantiles) > 0).all()
+
+
+def test_a_series_that_has_been_silent_for_weeks_is_left_to_var_with_a_wide_interval(sensors):
+    model, history, exact = sensors
+    history = history.copy()
+    history[:, -400:, 1] = np.nan
+    outputs = model.run(history)
+    assert (outputs.fallback == [False, True, False]).all()
+    inside = (outputs.quantiles[..., 2] < exact) & (exact < outputs.quantiles[..., 10])
+    assert inside.mean((0, 1)).min() > 0.7
+
+
+def test_tuning_on_steady_rows_keeps_the_priors_skill_after_a_shift_of_level(hourly):
+    values = hourly.frame.iloc[:, 1:].to_numpy()
+    history, actual = windows(values, ORIGINS, 1500), ahead(values, ORIGINS, 12)
+    prior, tuned = (train(hourly.frame[:500], horizon=12, trials=trials) for trials in (0, 2))
+    assert tuned.leaderboard["share"][tuned.leaderboard["model"].str.contains("tuned")].sum() > 0.3
+    for rows, jump in itertools.product([6, 24, 60], [-15, 30]):
+        shifted = history + jump * (np.arange(1500) >= 1500 - rows)[:, None]
+        before, after = (np.abs(model.predict(shifted) - actual - jump).mean() for model in (prior, tuned))
+        assert after < 1.15 * before, (rows, jump)
 
 
 def test_tuning_learns_a_rule_that_the_prior_does_not_know():

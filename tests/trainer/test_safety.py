@@ -22,7 +22,7 @@ class Searched(BaseException):
 
 
 def fc_train(monkeypatch, *arguments):
-    def search(*_):
+    def search(*_, **__):
         raise Searched
 
     monkeypatch.setattr(api, "_search", search)

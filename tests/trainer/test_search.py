@@ -178,12 +178,12 @@ def test_a_searched_window_is_trained_resumed_exported_and_refitted(monthly, tmp
 
     suggest, out = Space.suggest, tmp_path / "model.onnx"
     options = {"horizon": 12, "family": "mlp", "out": out}
-    monkeypatch.setattr(Space, "suggest", lambda *arguments: replace(suggest(*arguments), window=48))
+    monkeypatch.setattr(Space, "suggest", lambda *arguments: replace(suggest(*arguments), window=32))
     with after_the_first_round(monkeypatch, die), pytest.raises(SystemExit):
         train(monthly.data, trials=5, **options)
     resumed = train(monthly.data, trials=4, **options)
     for model in (resumed, train(monthly.data, refit=out)):
-        assert {member["window"] for member in model.card.members} == {48}
+        assert {member["window"] for member in model.card.members} == {32}
         assert model.card.validation["mase"] < model.card.validation["seasonal_naive_mase"]
 
 
@@ -199,7 +199,7 @@ def test_a_long_search_tries_the_groupings_that_suit_the_size(series, groupings)
 def test_networks_from_scratch_try_every_window():
     space, study = Space(Settings(family="lstm"), 100, 100, 3), optuna.create_study(sampler=RandomSampler(0))
     windows = [space.suggest(study.ask()).window for _ in range(30)]
-    assert (set(windows[:4]), set(windows[4:])) == ({16}, {16, 32, 48})
+    assert (set(windows[:4]), set(windows[4:])) == ({16}, {16, 32})
 
 
 def runs_on(values, cutoff):

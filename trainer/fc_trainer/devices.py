@@ -19,10 +19,11 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX, M_ARENA_MAX = -1, -3, -4, -8  # 
 USUAL_MMAP_MAX = 65_536
 
 
-def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambda _: None) -> str:
+def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambda _: None, threads: int = 1) -> str:
     """Import TensorFlow and return the device to train on, "cpu" or "cuda".
 
-    Each op gets one thread: these networks are too small to split, so the cores run separate candidates instead.
+    A search gives each op one thread, and runs separate candidates on the cores. Its result then does not depend on
+    how many there are. Pre-training takes more `threads`, since XLA runs a large program's parts on those alone.
     """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
@@ -36,7 +37,7 @@ def start_tensorflow(device: str = "auto", notify: Callable[[str], None] = lambd
 
         tf.get_logger().setLevel("ERROR")
         with contextlib.suppress(RuntimeError):  # The caller's program has already started it, with its own settings.
-            tf.config.threading.set_intra_op_parallelism_threads(1)
+            tf.config.threading.set_intra_op_parallelism_threads(threads)
             tf.config.threading.set_inter_op_parallelism_threads(cores())
             if device == "cpu":
                 tf.config.set_visible_devices([], "GPU")

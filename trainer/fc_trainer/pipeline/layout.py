@@ -15,6 +15,7 @@ _SPARSE = np.arange(32)
 PAST_TIMES = -1 - np.concatenate([np.arange(32), 32 + np.round(_SPARSE + 0.17 * _SPARSE**2)]).astype(int)[::-1]
 TIMES = np.concatenate([PAST_TIMES, np.arange(LONGEST_BLOCK)])
 PAST = len(PAST_TIMES)
+FEWEST_READINGS = 3  # Among those past rows. The prior learns from no window with fewer, and serves none.
 
 SHORT_LAGS = (1, 2, 4, 8, 16, 32)
 CYCLES, SPARE = 14, 8  # After the short lags: multiples of the first season, then of the second or others.

@@ -12,13 +12,13 @@ from fc_trainer.pipeline.calibration import Calibration
 from fc_trainer.pipeline.effects.explain import stages
 from fc_trainer.pipeline.finish import Spread, central_moments, mean_of
 from fc_trainer.pipeline.intermittent import Demand, Intermittent
+from fc_trainer.pipeline.layout import FEWEST_READINGS, PAST_TIMES
 from fc_trainer.pipeline.linear import Linear
 from fc_trainer.pipeline.members import Networks, PointForecaster, network_forecast
 from fc_trainer.pipeline.preprocessor import Inputs, Prepared, Preprocessor
 from fc_trainer.pipeline.selection import Selection
 from fc_trainer.pipeline.totals import Cells, ErrorCorrelation, totals
 
-FEWEST_READINGS = 3
 FULL_TRUST = 12  # The readings from which a label is left to the networks, which saw few shorter windows in training.
 
 
@@ -152,11 +152,11 @@ class Model:
         quantiles = Spread(median, self.calibration.apply(offsets, horizon)).quantiles
 
         # Zero times a sum is zero only if every term is finite.
-        readings, finite = prepared.window.readings, 0 * (tf.reduce_sum(quantiles) + tf.reduce_sum(baseline))
+        readings, finite = self._readings(prepared), 0 * (tf.reduce_sum(quantiles) + tf.reduce_sum(baseline))
         sound = tf.reduce_min(readings) + finite >= (FULL_TRUST if selection.chosen else FEWEST_READINGS)
         made = quantiles, baseline
         quantiles, baseline, served = tf.cond(
-            sound, lambda: (*made, readings > 0), lambda: self._mended(prepared, *made)
+            sound, lambda: (*made, readings > 0), lambda: self._mended(prepared, readings, *made)
         )
         quantiles = prepared.bounded(quantiles, closing=False)
 
@@ -179,24 +179,36 @@ class Model:
             return Spread.normal(tf.add_n([each * share for each, share in points]), self._sized(self.error, prepared))
         return Spread.of(prepared.restored(rest)).pulled(points)
 
-    def _mended(self, prepared: Prepared, quantiles: tf.Tensor, baseline: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    def _readings(self, prepared: Prepared) -> tf.Tensor:
+        """Of each column. To a network, one with too few among the encoder's past rows has none at all."""
+        window = prepared.window
+        if not self.networks:
+            return window.readings
+        is_read = np.isin(np.arange(-self.preprocessor.layout.context, 0), PAST_TIMES).astype(np.float32)
+        lately = tf.reduce_sum(tf.transpose(window.weight) * is_read, 1)
+        return window.readings * tf.cast(lately >= FEWEST_READINGS, tf.float64)
+
+    def _mended(
+        self, prepared: Prepared, readings: tf.Tensor, quantiles: tf.Tensor, baseline: tf.Tensor
+    ) -> tuple[tf.Tensor, ...]:
         """Both, where a column has too few readings or a result that is not finite; and which the main model serves."""
-        readings = prepared.window.readings
         served = (tf.reduce_sum(tf.reduce_sum(quantiles, 0), 1) * 0 < 1) & (readings >= FEWEST_READINGS)
         baseline = tf.where(tf.reduce_sum(baseline, 0) * 0 < 1, baseline, prepared.plain.centre)
-        spare = self._spare(prepared, baseline)
+        spare = self._spare(prepared, readings, baseline)
         if prepared.selection.chosen:
             doubt = tf.maximum(FULL_TRUST - readings, np.float64(0)) / (FULL_TRUST - FEWEST_READINGS + 1)
             quantiles += (spare - quantiles) * doubt[:, None]
         return tf.where(served[:, None], quantiles, spare), baseline, served
 
-    def _spare(self, prepared: Prepared, baseline: tf.Tensor) -> tf.Tensor:
+    def _spare(self, prepared: Prepared, readings: tf.Tensor, baseline: tf.Tensor) -> tf.Tensor:
         """The quantiles for a series that has too few readings: the effects on its own level, or else VAR's."""
         median = baseline
         if prepared.applied is not None:
             level = tf.tile(prepared.window.centre[None, :, None], [prepared.horizon, 1, 1])
             median = tf.where(prepared.applied.active, tf.squeeze(prepared.with_effects(level), 2), baseline)
-        offsets = Spread.normal(median, self._sized(self.baseline_error, prepared)).offsets
+        # After a long silence, it may be anywhere that it has been.
+        silent = tf.cast(readings < 1, tf.float64) * prepared.plain.scale
+        offsets = Spread.normal(median, tf.maximum(self._sized(self.baseline_error, prepared), silent)).offsets
         return Spread(median, self.baseline_calibration.apply(offsets, prepared.horizon)).quantiles
 
     def _sized(self, error: np.ndarray, prepared: Prepared) -> tf.Tensor:

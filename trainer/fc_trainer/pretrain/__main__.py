@@ -8,7 +8,7 @@ import click
 
 from fc_runtime.commands import SETTINGS, plain_speaking
 from fc_runtime.files import check_output
-from fc_trainer.devices import start_tensorflow
+from fc_trainer.devices import cores, start_tensorflow
 from fc_trainer.pretrain.corpus.build import build
 from fc_trainer.pretrain.corpus.store import load
 from fc_trainer.pretrain.development import Development, Score
@@ -27,6 +27,8 @@ USUAL = Recipe()
 @click.option("--draws", type=click.IntRange(1), default=USUAL.draws, help="Of fresh series, in a round.")
 @click.option("--groups", type=click.IntRange(1), default=USUAL.groups, help="Of 8 windows, from each draw in a batch.")
 @click.option("--real-share", type=click.FloatRange(0, 1), default=USUAL.real_share, help="Of the draws.")
+@click.option("--everyday-share", type=click.FloatRange(0, 1), default=USUAL.everyday_share, help="Of the other draws.")
+@click.option("--plain-rounds", type=click.IntRange(0), default=USUAL.plain_rounds, help="Before that share applies.")
 @click.option("--hidden", type=click.IntRange(32), default=USUAL.hidden, help="The encoder's width.")
 @click.option("--units", type=click.IntRange(4), default=USUAL.units, help="The GRU's width.")
 @click.option("--rate", type=click.FloatRange(0), default=USUAL.rate)
@@ -37,7 +39,7 @@ def main(out: Path, data: Path, **settings: Any) -> None:
     """Pre-train on real and synthetic series. Run it again after a stop, and it carries on from its checkpoint."""
     check_output(out, [])
     recipe, corpus, checkpoint = Recipe(**settings), build(data), out.with_suffix(".checkpoint.npz")
-    start_tensorflow(notify=log.warning)
+    start_tensorflow(notify=log.warning, threads=cores())
     from fc_trainer.pipeline.features.inputs import NAMES
     from fc_trainer.pretrain import programs
     from fc_trainer.pretrain.run import pretrain

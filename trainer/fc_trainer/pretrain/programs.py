@@ -12,7 +12,7 @@ from fc_trainer.networks.layers import Tensors
 from fc_trainer.pipeline.encoder.sample import Sample
 from fc_trainer.pipeline.encoder.series import encode
 from fc_trainer.pipeline.features.inputs import NAMES, SIZES, encoded_features, new_encoder
-from fc_trainer.pipeline.layout import LONGEST_BLOCK, PAST, TIMES, WINDOWS, Layout
+from fc_trainer.pipeline.layout import FEWEST_READINGS, LONGEST_BLOCK, PAST, TIMES, WINDOWS, Layout
 from fc_trainer.pipeline.peers import Mix, Peers
 from fc_trainer.pretrain.recipe import Recipe
 from fc_trainer.pretrain.synthetic.mix import KINDS
@@ -21,7 +21,6 @@ from fc_trainer.prior import Prior
 
 ENCODER = "encoder/"
 BEYOND_HORIZON = 0.1  # The weight of a step that its window's horizon does not reach.
-FEWEST_READINGS = 3
 WILDEST = 300.0  # In usual errors. The loss has the same slope beyond, so this only keeps its size readable.
 DECAY = 0.03
 

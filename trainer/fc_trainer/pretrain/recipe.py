@@ -8,18 +8,18 @@ import numpy as np
 class Recipe(NamedTuple):
     """A round takes `batches` steps on fresh series. A batch has `groups` x 8 windows from each of the `draws`."""
 
-    rounds: int = 200
+    rounds: int = 130
     batches: int = 96
     draws: int = 64
     groups: int = 1
     real_share: float = 0.5
+    everyday_share: float = 0.3  # Of the synthetic draws, so many are everyday shapes alone, with many silent series;
+    plain_rounds: int = 28  # but not in the first rounds, which learn the commoner things.
     hidden: int = 192  # The encoder's width,
     units: int = 64  # and the GRU's.
     rate: float = 3e-3
     seed: int = 0
-    without: tuple[
-        str, ...
-    ] = ()  # Kinds of synthetic series, or words in the names of features, to measure their worth.
+    without: tuple[str, ...] = ()  # Kinds of synthetic series, or words in features' names, to measure their worth.
 
     def rates(self, number: int) -> np.ndarray:
         """For each batch of a round. The rate rises over 200 steps, holds, and falls to nothing over the last 70%."""

@@ -15,8 +15,9 @@ from fc_trainer.pretrain import real
 from fc_trainer.pretrain.corpus.store import RealSet, load
 from fc_trainer.pretrain.recipe import Recipe
 from fc_trainer.pretrain.synthetic.mix import KINDS, synthetic
-from fc_trainer.pretrain.windows import PLACES, SLOT, Windows, cut
+from fc_trainer.pretrain.windows import PLACES, SILENT, SLOT, Windows, cut
 
+OFTEN_SILENT = 0.25
 AHEAD = 1  # The rounds that are made while one is learned.
 # A batch is learned in parts, which fit a core's cache. Each stops after the steps that most of its horizons need.
 BLOCKS = (48, 48, 24, 24, 24, 12, 12, 12)
@@ -43,12 +44,13 @@ def rounds(recipe: Recipe, corpus: Path, first: int, pool: ProcessPoolExecutor) 
 
 def _draw(recipe: Recipe, corpus: Path, number: int) -> Windows:
     rng = np.random.default_rng([recipe.seed, number])
+    kinds, silent = [kind for kind in KINDS if kind not in recipe.without], SILENT
     if rng.random() < recipe.real_share:
         sets, chances = _training_sets(corpus)
-        draw = real.real(rng, sets[rng.choice(len(sets), p=chances)])
-    else:
-        draw = synthetic(rng, SLOT, [kind for kind in KINDS if kind not in recipe.without])
-    return cut(rng, draw, recipe.batches, recipe.groups)
+        return cut(rng, real.real(rng, sets[rng.choice(len(sets), p=chances)]), recipe.batches, recipe.groups)
+    if number >= recipe.plain_rounds * recipe.draws and "everyday" in kinds and rng.random() < recipe.everyday_share:
+        kinds, silent = ["everyday"], OFTEN_SILENT
+    return cut(rng, synthetic(rng, SLOT, kinds), recipe.batches, recipe.groups, silent=silent)
 
 
 @functools.cache

@@ -47,7 +47,9 @@ class Windows(NamedTuple):
 PLACES = ("origin", "history", "silence", "steps", "horizon")
 
 
-def cut(rng: np.random.Generator, draw: Draw, batches: int, groups: int, *, as_it_is: bool = False) -> Windows:
+def cut(
+    rng: np.random.Generator, draw: Draw, batches: int, groups: int, *, silent: float = SILENT, as_it_is: bool = False
+) -> Windows:
     """So many `groups` of windows for each batch. Unless the draw is taken `as_it_is`, many lose some history."""
     values, zero = _packed(draw.values)
     (count, rows), seen = values.shape, np.isfinite(values)
@@ -76,7 +78,7 @@ def cut(rng: np.random.Generator, draw: Draw, batches: int, groups: int, *, as_i
     origin, silence = for_members(origin), np.zeros(shape, int)
     if not as_it_is:
         history = np.where(rng.random(shape) < NEW, np.minimum(history, rng.integers(3, 24, shape)), history)
-        silence = (rng.random(shape) < SILENT) * np.minimum(100 ** rng.random(shape), history / 2).astype(int)
+        silence = (rng.random(shape) < silent) * np.minimum(100 ** rng.random(shape), history / 2).astype(int)
     horizons = HORIZONS.get(draw.seasons[0] if draw.seasons else 1, OTHER_HORIZONS)
     horizon = np.full(shape, horizons[len(horizons) // 2] if as_it_is else rng.choice(horizons))
     places = np.stack([column * rows + origin, history, silence, rows - origin, horizon], -1).astype(np.int32)

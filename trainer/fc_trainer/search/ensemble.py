@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import tensorflow as tf
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
@@ -19,7 +20,7 @@ from fc_trainer.settings import NETWORK_FAMILIES, Settings
 CAUTION = 2.5
 OUTSIDER = 0.015  # The default share of a linear member, and of all the networks from scratch together.
 LEAST_SHARE = 0.1  # Below this, such a member is not worth its size and its time.
-MOST_PARAMETERS = 175_000  # With the graph and VAR, this keeps a file under 1 MB.
+MOST_PARAMETERS = 160_000  # With the encoder, the graph and VAR, this keeps a file under 1 MB.
 
 Refit = Callable[[Sequence[tuple[Plan, Networks]]], list[Networks]]
 
@@ -117,11 +118,14 @@ def _share(candidates: Sequence[Candidate]) -> float:
 
 def _merged(candidates: Sequence[Candidate]) -> Networks:
     members = [each.member for each in candidates if isinstance(each.member, Networks)]
-    if len(members) == 1:
-        return members[0]
-    return replace(
-        members[0], weights=[average([each.weights[0] for each in members], [each.share for each in candidates])]
-    )
+    shares = [each.share or 1 for each in candidates]
+    means = [average(group, shares) for group in zip(*(each.weights for each in members), strict=True)]
+    return replace(members[0], weights=[tf.nest.map_structure(_in_16_bits, each) for each in means])
+
+
+def _in_16_bits(weight: np.ndarray) -> np.ndarray:
+    """The file then stores it in half the room."""
+    return weight.astype(np.float16).astype(np.float32)
 
 
 def blend(validation: Validation, forecasts: Sequence[np.ndarray], default: Sequence[float]) -> np.ndarray:
