@@ -53,7 +53,7 @@ def thresholds(evidence: Tensor, excess: Tensor, restless: Tensor, inexperience:
     prior = _rounded(np.log(STEADY_PRIOR)) + restless * restless * _rounded(np.log(RESTLESS_PRIOR / STEADY_PRIOR))
     weights = op("Softmax", evidence + prior, axis=-1)
     normal = logs.split(len(FREEDOM) - 1, 1)[1]
-    allowance = weights @ op("Transpose", logs) - normal + RESTLESS * restless * (1 + inexperience)
+    allowance = weights @ op("Reshape", logs, np.array([-1, 1])) - normal + RESTLESS * restless * (1 + inexperience)
     stiffening = greatest(allowance - HEAVY * normal, 0) * excess
     return op("Exp", normal + UNSURE * inexperience + allowance * [1, 2] + stiffening).split(1, 1)
 
