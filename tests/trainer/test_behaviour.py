@@ -63,7 +63,6 @@ def test_series_that_share_their_shocks_help_one_that_has_gone_silent(silent_ser
     assert silent_series[0] < 0.75 * silent_series[1]
 
 
-@pytest.mark.xfail(strict=True, reason="The prior follows the peers by less than half of their move.")
 def test_a_silent_series_is_forecast_nearly_as_well_as_its_twins(silent_series):
     # From the three others the walk is known to 0.12, so its next reading is 0.82 away on average.
     assert silent_series[0] < 1.25 * 0.82
@@ -236,7 +235,6 @@ def test_tuning_learns_a_rule_that_the_prior_does_not_know():
     assert tuned < 0.6 * prior
 
 
-@pytest.mark.xfail(strict=True, reason="With one cycle of rows, the prior holds a straight line level.")
 def test_twelve_rows_of_a_straight_line_are_continued(twelve_rows):
     assert twelve_rows[:, 0] == pytest.approx(22 + np.arange(6), abs=1)
 

@@ -20,6 +20,7 @@ from fc_trainer.pipeline.leaders import Leaders
 from fc_trainer.pipeline.limits import Limits
 from fc_trainer.pipeline.peers import Peers, mix
 from fc_trainer.pipeline.selection import Selection
+from fc_trainer.pipeline.twins import TWIN, filled_from_twins
 from fc_trainer.problem import LARGEST
 
 
@@ -123,7 +124,10 @@ class Prepared:
         return Peers(*(mix(each, selection) for each in preprocessor.peers)), selection.of(preprocessor.codes)
 
     def features(self, window: Window) -> Features:
-        return features(window, self.preprocessor.layout, *self.constants)
+        peers, codes = self.constants
+        if np.abs(self.preprocessor.peers[1].size).max() >= TWIN:
+            window = filled_from_twins(window, peers.shocks)
+        return features(window, self.preprocessor.layout, peers, codes)
 
     def restored(self, quantiles: tf.Tensor) -> tf.Tensor:
         """From the networks' `[horizon, columns, levels]`, in the window's own units, to the data's."""
