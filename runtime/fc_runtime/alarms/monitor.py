@@ -43,7 +43,8 @@ class Watch:
     def restored(self, saved: dict[str, Any]) -> Watch:
         """The watch of these series with the `vars` that were saved. Columns that its state had not yet are zeros."""
         lacking = [(0, 0), (0, self.state.shape[1] - saved["state"].shape[1])]
-        return Watch(**saved | {name: np.pad(saved[name], lacking) for name in ("state", "before")})
+        padded: dict[str, Any] = {name: np.pad(saved[name], lacking) for name in ("state", "before")}
+        return Watch(**saved | padded)
 
 
 class Observation(NamedTuple):

@@ -14,8 +14,8 @@ OVER_VALIDATION, OVER_RIVAL, OVER_VAR = 2.0, 1.25, 1.4
 CARRY_OVER = 0.7  # One rival expects this share of the last error to come again.
 RECOVERY = 0.9  # A stale series must come under this share of the limits.
 TERMS = ("reading", "forecast", "var", "last", "bias", "previous")
-OWN = {"reading": 1, "forecast": -1}
-ERRORS = (
+OWN: dict[str, float] = {"reading": 1, "forecast": -1}
+ERRORS: tuple[dict[str, float], ...] = (
     OWN,
     {"reading": 1, "var": -1},
     OWN | {"bias": -1},  # This rival and the next mend the forecast by its recent errors.

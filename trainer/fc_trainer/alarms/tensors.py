@@ -1,6 +1,6 @@
 """Arithmetic that records ONNX nodes, so that a graph reads as the formulas that it computes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -132,7 +132,7 @@ def across(kind: str, values: Tensor) -> Tensor:
     return op(f"Reduce{kind}", values, axes=[1])
 
 
-def weights(sums: Sequence[dict[str, float]], terms: Sequence[str]) -> np.ndarray:
+def weights(sums: Sequence[Mapping[str, float]], terms: Sequence[str]) -> np.ndarray:
     """The matrix that makes these sums of the columns `terms`, in one node where arithmetic would take many."""
     return np.array([[each.get(term, 0.0) for each in sums] for term in terms], float)
 

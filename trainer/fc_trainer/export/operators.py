@@ -14,7 +14,6 @@ from tf2onnx.utils import make_name
 from fc_trainer.export.graphs import all_graphs, replace_nodes, subgraphs
 from fc_trainer.pipeline.blocks import HAND_OVER, JOIN
 
-Handler = Callable[..., None]
 RENAMED = {
     "SelectV2": "Where",  # tf2onnx would multiply and add, which lets NaN through.
     "FloorMod": "Mod",  # Of whole numbers only, which is one node rather than three.
@@ -37,12 +36,19 @@ MOST_COPIES = 32  # For each column.
 NARROW, FEWEST_COPIES, FEWEST_CALLS = 8, 24, 150
 
 
-def handlers(series: int) -> dict[str, tuple[Handler, dict[str, str]]]:
+def handlers(series: int) -> dict[str, tuple[Callable[..., None], dict[str, str]]]:
     """For a model of so many series, in the form of tf2onnx's own. It renames a node to its `onnx_op` first."""
-    chosen: dict[str, tuple[Handler, dict[str, str]]] = {"PyFuncStateless": (_described, {}), "GatherV2": (_gather, {})}
-    chosen |= {"StatelessIf": (_branches, {}), "StridedSlice": (_slice, {})}
-    chosen |= {name: (_renamed, {"onnx_op": to}) for name, to in RENAMED.items()}
-    return chosen | {name: (_spread, {"onnx_op": to}) for name, to in BROADCASTING.items() if series <= NARROW}
+    ours: dict[str, Any] = {
+        "PyFuncStateless": _described,
+        "GatherV2": _gather,
+        "StatelessIf": _branches,
+        "StridedSlice": _slice,
+    }
+    return {
+        **{name: (handler, {}) for name, handler in ours.items()},
+        **{name: (_renamed, {"onnx_op": to}) for name, to in RENAMED.items()},
+        **{name: (_spread, {"onnx_op": to}) for name, to in BROADCASTING.items() if series <= NARROW},
+    }
 
 
 def _described(_graph: Any, node: Any, **_: Any) -> None:
@@ -141,7 +147,7 @@ def _slice(graph: Any, node: Any, **_: Any) -> None:
     }
     begins, ends, strides = (_entries(each) for each in node.inputs[1:])
     flags = [{name for name, mask in masks.items() if mask >> place & 1} for place in range(len(strides))]
-    cuts, dropped, added, axis = [], [], [], 0
+    cuts, dropped, added, axis = [], list[int](), list[int](), 0
     for flag, begin, end, stride in zip(flags, begins, ends, strides, strict=True):
         if "new_axis" in flag:
             added.append(axis - len(dropped) + len(added))

@@ -66,8 +66,8 @@ def skip_detours(graph: onnx.GraphProto, outer: dict[str, onnx.NodeProto | Tenso
             order = np.array(before.attribute[0].ints)[node.attribute[0].ints]
             return before.input[0] if (np.diff(order) > 0).all() else None
         if before.op_type == INVERSES.get(kind) and len(node.input) == len(before.input) == 2:
-            axes = constant(node.input[1])
-            return before.input[0] if axes is not None and np.array_equal(axes, constant(before.input[1])) else None
+            own, earlier = constant(node.input[1]), constant(before.input[1])
+            return before.input[0] if own is not None and earlier is not None and np.array_equal(own, earlier) else None
         return None
 
     for node in graph.node:

@@ -102,7 +102,7 @@ class Intermittent:
     def forecast(self, prepared: Prepared, other: tf.Tensor | None = None) -> Demand:
         """`other` is the networks' mean, which is averaged in where they can be trusted to see the sales."""
         selection, rows = prepared.selection, min(ROWS, prepared.preprocessor.layout.context)
-        sales, ceiling, rests_at_zero = prepared.raw[:, -rows:], None, True
+        sales, ceiling = prepared.raw[:, -rows:], None
         if np.isfinite(self.ceiling).any():
             ceiling = selection.of(self.ceiling, np.median)
             rests_at_zero = ~(ceiling < np.inf)

@@ -25,7 +25,7 @@ class Score(NamedTuple):
     @classmethod
     def overall(cls, scores: Sequence["Score"]) -> "Score":  # noqa: UP037
         errors, coverage = np.array(scores)[:, :2], np.array(scores)[:, 2]
-        return cls(*np.exp(np.log(errors).mean(0)).tolist(), float(coverage.mean()))
+        return cls._make([*np.exp(np.log(errors).mean(0)).tolist(), float(coverage.mean())])
 
 
 class Development:

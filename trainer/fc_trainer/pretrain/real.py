@@ -10,6 +10,15 @@ from fc_trainer.pretrain.draw import Draw
 from fc_trainer.pretrain.windows import GROUP, SLOT
 
 ROWS_A_DAY = (1440, 288, 144, 96, 48, 24, 12, 8, 6)
+# By the first season: how many rows become one, and the seasons that the result has.
+type Spacings = list[tuple[int, tuple[int, ...]]]
+COARSER: dict[int, Spacings] = {
+    7: [(7, (52,))],
+    5: [(5, (52,))],
+    52: [(4, (13,))],
+    12: [(3, (4,)), (12, ())],
+    4: [(4, ())],
+}
 FEWEST_ROWS = 40  # Of a series at a coarser spacing.
 
 
@@ -47,13 +56,12 @@ def real(rng: np.random.Generator, chosen: RealSet, *, as_it_is: bool = False) -
     return Draw(_varied(rng, values, group), seasons, group)
 
 
-def _coarser(seasons: tuple[int, ...]) -> list[tuple[int, tuple[int, ...]]]:
-    """How many rows become one, and the seasons that the result has."""
+def _coarser(seasons: tuple[int, ...]) -> Spacings:
     first = seasons[0] if seasons else 1
     if first in ROWS_A_DAY[:6]:
         fewer = [each for each in (*ROWS_A_DAY, 24, 24) if each < first and first % each == 0]
         return [*((first // each, (each, 7 * each)) for each in fewer), (first, (7, 364)), (first, (7, 364))]
-    return {7: [(7, (52,))], 5: [(5, (52,))], 52: [(4, (13,))], 12: [(3, (4,)), (12, ())], 4: [(4, ())]}.get(first, [])
+    return COARSER.get(first, [])
 
 
 def _varied(rng: np.random.Generator, values: np.ndarray, group: int) -> np.ndarray:
