@@ -69,7 +69,7 @@ def backtest(
     values, season = panel.readings[: panel.ends.max()], next(iter(card.seasons), 1)
     origins = _origins(len(values), int(windows), horizon, season)
     check_size(windows * horizon, values.shape[1] * len(levels), advice="Use fewer windows or a shorter --horizon.")
-    _describe(card, table.head(len(values)), origins, horizon, levels)
+    _describe(card, table.head(len(values)), panel.labels, origins, horizon)
     panel.check_holidays(len(values) - 1)
     if ended := [name for name, end in zip(panel.labels, panel.ends, strict=True) if end <= origins[0]]:
         log.info(
@@ -101,6 +101,10 @@ def backtest(
             "Over all series, the model's scaled error (MASE) is {:.3g}. That of VAR, a classical forecast, is {:.3g}, "
             "and that of seasonal naive, which repeats the last season, {:.3g}. Lower is better.".format(*overall)
         )
+    own = result[result["method"] == METHODS[0]].dropna(subset="coverage")
+    if own["readings"].sum():
+        inside = np.average(own["coverage"], weights=own["readings"])
+        log.info(f"The model's interval held {inside:.0%} of the readings, and aims at {levels[-1] - levels[0]:.0%}.")
     return result
 
 
@@ -198,13 +202,15 @@ def _normal_offsets(errors: np.ndarray, levels: list[float], pooled: float) -> n
     return spread[..., None] * np.array([NormalDist().inv_cdf(level) for level in levels])
 
 
-def _describe(card: Card, table: Table, origins: np.ndarray, horizon: int, levels: list[float]) -> None:
+def _describe(card: Card, table: Table, labels: Sequence[str], origins: np.ndarray, horizon: int) -> None:
     first, last = format_times(table.times[[origins[0], -1]], table.calendar)
     apart = f", starting {counted(origins[1] - origins[0], 'row')} apart" if len(origins) > 1 else ""
     log.info(
         f"Backtest on {counted(len(origins), 'window')} of {counted(horizon, 'step')}{apart}, from {first} to {last}. "
-        f"MAPE and WAPE are percentages; coverage should be near {levels[-1] - levels[0]:.3g}."
+        "MAPE, WAPE and bias are percentages. Bias and RMSSE are of the mean, and the others of the median."
     )
+    if card.labels and set(card.labels).isdisjoint(labels):
+        return
     trained, span = Calendar.from_dict(card.calendar), [card.training["first_time"], card.training["last_time"]]
     if trained.dated != table.calendar.dated or not table.layout.timed:
         log.warning(

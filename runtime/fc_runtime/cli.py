@@ -45,11 +45,19 @@ TASKS = {
 @click.option("--horizon", type=int, metavar="N", help="Steps to forecast. The default is the trained number.")
 @click.option("--quantiles", metavar="A,B", callback=listed, help="Levels from 0.025 to 0.975.  [default: 0.1,0.9]")
 @click.option("--future", metavar="FILE", help="The plan: labels, dates and values of the known covariates.")
-@click.option("--label", metavar="NAME", help="Whose rows DATA holds; or in a long table, the one label to forecast.")
+@click.option(
+    "--label",
+    metavar="NAME",
+    help="Whose rows DATA holds; or in a long table, the one label to forecast, without the others' help.",
+)
 @click.option(
     "--total", metavar="OVER", callback=listed, help="Sum over steps, series, a label column, or two of these."
 )
-@click.option("--explain", is_flag=True, help="Add a base, and the effect of each covariate and part of the calendar.")
+@click.option(
+    "--explain",
+    is_flag=True,
+    help="Split a forecast into a base, from recent readings, and what each covariate and part of the calendar adds.",
+)
 @click.option("--compare", is_flag=True, help="Add the VAR forecast.")
 @click.option("--wide", is_flag=True, help="A row for each step and a column for each series.")
 @click.option("--out", metavar="FILE", help="Write to this .csv, .json or .xlsx file, not to stdout.")

@@ -96,10 +96,17 @@ def test_overlap_with_the_training_rows_is_reported(monthly, windows, said):
 
 
 def test_the_notice_sums_up_the_three_methods(monthly):
-    means = printed(monthly.model, monthly.data, "--backtest", 2).groupby("method")["mase"].mean()
+    means = printed(monthly.model, monthly.data, "--backtest", 2).groupby("method")[["mase", "coverage"]].mean()
     notice = fc_predict(monthly.model, monthly.data, "--backtest", 2).stderr.partition("Over all series")[2]
-    expected = means[["model", "var", "seasonal-naive"]].tolist()
+    expected = [*means["mase"][["model", "var", "seasonal-naive"]], 100 * means["coverage"]["model"], 80]
     assert list(map(float, re.findall(r"\d+\.?\d*", notice))) == pytest.approx(expected, rel=0.01)
+
+
+def test_a_label_that_training_never_had_overlaps_no_training_rows(stores):
+    rows = stores.frame[: stores.rows].query("store == 'a'")
+    for label, warned in (("a", True), ("new", False)):
+        result = fc_predict(stores.model, "-", "--backtest", 1, stdin=rows.assign(store=label).to_csv(index=False))
+        assert (result.exit_code, "the training rows" in result.stderr) == (0, warned)
 
 
 def test_windows_move_closer_where_rows_are_few(monthly):

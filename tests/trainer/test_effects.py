@@ -168,3 +168,15 @@ def test_a_power_scale_keeps_zero_and_order_and_can_be_undone(power):
     scaled = scale.forward(values).numpy()
     assert (scaled[2], (np.diff(scaled) > 0).all()) == (0, True)
     np.testing.assert_allclose(scale.inverse(scaled), values, rtol=1e-8)
+
+
+def test_the_day_after_a_weekly_closure_is_credited_to_the_weekday():
+    rng, days = np.random.default_rng(0), pd.date_range("2022-01-03", periods=714)
+    is_open = (days.day_of_week != 6) & (rng.random(714) > 0.03) | (np.arange(714) > 690) & (days.day_of_week != 6)
+    sales = (100 + 10 * days.day_of_week + 40 * ~np.roll(is_open, 1) + rng.standard_normal(714)) * is_open
+    frame = pd.DataFrame({"sales": sales, "open": is_open * 1}, days)
+    model = train(frame[:700], horizon=14, known="open", trials=0)
+    explained = model.predict(frame[:700], future=frame[["open"]][700:], explain=True)[is_open[700:]]
+    assert "open lag 1" in model.card.training["effects"]["terms"]
+    assert explained["effect:open"].abs().max() < 1
+    assert explained["forecast"].to_numpy() == pytest.approx(frame["sales"][700:][is_open[700:]].to_numpy(), abs=4)

@@ -61,12 +61,13 @@ def main(data: str, out: str | None = None, **options: Any) -> None:
     if log.isEnabledFor(logging.INFO):
         _print_leaderboard(trained)
     log.info(
-        "Wrote %s (%.0f KB) in %.0f s. Next: fc-predict %s %s",
+        "Wrote %s (%.0f KB) in %.0f s. Next: fc-predict %s %s%s",
         out,
         len(trained.data) / 1024,
         time.monotonic() - started,
         out,
         data,
+        " --future PLAN, a table of the coming dates and their known columns" * bool(trained.card.known),
     )
 
 

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import tensorflow as tf
 
 from fc_trainer.effects.calendar_terms import EVENTS, SEASONS
 from fc_trainer.effects.design import Design
 from fc_trainer.effects.linear import Coefficients, LinearEffects
 from fc_trainer.effects.mlp import Mlp
+from fc_trainer.pipeline.effects.basis import NOW, Term
 from fc_trainer.pipeline.effects.calendar import DAY
 from fc_trainer.pipeline.effects.model import Effects
 from fc_trainer.pipeline.effects.power import Power
@@ -17,6 +19,8 @@ from fc_trainer.pipeline.selection import Selection
 from fc_trainer.problem import Problem
 
 OVERLAP = 100  # It covers the longest memory of a term.
+WEEKLY = 0.5  # A lagged term is credited to the weekday if that foretells this share of its variance.
+SAMPLED_LABELS = 50
 
 
 def effect_names(design: Design, places: np.ndarray) -> tuple[str, ...]:
@@ -58,7 +62,8 @@ def assemble(linear: LinearEffects, coefficients: Coefficients, mlp: Mlp | None)
     own, shared = own / unit[survey.pool, None], (shared / unit[:, None])[survey.pool[: len(panel.targets)]]
     # What closes every label closes a new one too. Its own readings can still open it.
     usual = closing[:, places].reshape(panel.labels, len(panel.targets), -1).mean(0) > 0.9
-    basis = replace(design.basis, terms=[design.terms[place] for place in places.tolist()])
+    names = effect_names(design, places)
+    basis = replace(design.basis, terms=[_credited(design, place, names) for place in places.tolist()])
     calendar = design.problem.table.calendar
     return Effects(
         Regression(
@@ -71,9 +76,19 @@ def assemble(linear: LinearEffects, coefficients: Coefficients, mlp: Mlp | None)
         always=for_series(survey.usable | (panel.labels > 1)),
         level=np.zeros(panel.series),
         spread=np.zeros(panel.series),
-        names=effect_names(design, places),
+        names=names,
         clock_step=int(design.step) if calendar.absolute and 1 <= design.step < DAY and basis.dated else 0,
     )
+
+
+def _credited(design: Design, place: int, names: tuple[str, ...]) -> Term:
+    """Where Sundays are closed, "closed yesterday" means Monday. Apart, the two could be huge and opposite."""
+    term = design.terms[place]
+    if term.ages == NOW or place < design.basis.dated or "weekday" not in names:
+        return term
+    values = pd.DataFrame(design.own[:SAMPLED_LABELS, place - design.basis.dated].T)
+    foretold = values.groupby(design.seconds // DAY % 7).transform("mean")
+    return term._replace(effect="weekday") if foretold.var().sum() > WEEKLY * values.var().sum() else term
 
 
 def less_effects(problem: Problem, effects: Effects, first: int = 0) -> np.ndarray:
