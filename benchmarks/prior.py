@@ -32,7 +32,7 @@ MIXTURES = {
     "Half real, half synthetic": SHORT,
     "Synthetic only": SHORT._replace(real_share=0),
     "Real only": SHORT._replace(real_share=1),
-    "Half and half, with the everyday share": SHORT._replace(plain_rounds=0),
+    "Half and half, with the everyday shapes and surprises": SHORT._replace(plain_rounds=0, calm_rounds=0),
 }
 
 

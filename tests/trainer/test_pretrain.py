@@ -15,6 +15,7 @@ from fc_trainer.pretrain.corpus.store import RealSet, save
 from fc_trainer.pretrain.development import Development, Score
 from fc_trainer.pretrain.draw import Draw
 from fc_trainer.pretrain.recipe import Recipe
+from fc_trainer.pretrain.synthetic.surprises import surprised
 from fc_trainer.pretrain.windows import SLOT, cut
 from fc_trainer.prior import Prior, load_prior, save_prior
 
@@ -52,6 +53,16 @@ def test_a_window_stays_within_its_own_series_and_its_peers_within_its_group(see
     assert ((silence < history) & (origin + steps <= SLOT)).all()
     place, used = np.arange(16)[:, None, None] % 8, windows.correlation != 0
     assert ((windows.others // draw.group == place // draw.group) & (windows.others != place) | ~used).all()
+
+
+def test_windows_follow_a_surprise_that_lasts_for_two_rows_at_most_or_for_good():
+    rng = np.random.default_rng(0)
+    draw, row = surprised(rng, Draw(values := waves(rng, 400, 200), (12,), 4))
+    changed = (draw.values != values).sum(0)
+    assert (draw.values[:row] == values[:row]).all()
+    assert set(changed) == {1, 2, 400 - row}
+    since = cut(rng, draw, 8, 4, just_after=row).places[..., 0] % 400 - row
+    assert 1 == since.min() < np.median(since) < 20 < since.max() < 100
 
 
 @pytest.fixture(scope="module")

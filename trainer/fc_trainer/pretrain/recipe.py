@@ -15,6 +15,8 @@ class Recipe(NamedTuple):
     real_share: float = 0.5
     everyday_share: float = 0.3  # Of the synthetic draws, so many are everyday shapes alone, with many silent series;
     plain_rounds: int = 28  # but not in the first rounds, which learn the commoner things.
+    surprise_share: float = 0.16  # Likewise, of everyday shapes just after a shift or a glitch;
+    calm_rounds: int = 85  # and the rounds before those.
     hidden: int = 192  # The encoder's width,
     units: int = 64  # and the GRU's.
     rate: float = 3e-3

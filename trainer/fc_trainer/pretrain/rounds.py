@@ -15,6 +15,7 @@ from fc_trainer.pretrain import real
 from fc_trainer.pretrain.corpus.store import RealSet, load
 from fc_trainer.pretrain.recipe import Recipe
 from fc_trainer.pretrain.synthetic.mix import KINDS, synthetic
+from fc_trainer.pretrain.synthetic.surprises import surprised
 from fc_trainer.pretrain.windows import PLACES, SILENT, SLOT, Windows, cut
 
 OFTEN_SILENT = 0.25
@@ -48,7 +49,11 @@ def _draw(recipe: Recipe, corpus: Path, number: int) -> Windows:
     if rng.random() < recipe.real_share:
         sets, chances = _training_sets(corpus)
         return cut(rng, real.real(rng, sets[rng.choice(len(sets), p=chances)]), recipe.batches, recipe.groups)
-    if number >= recipe.plain_rounds * recipe.draws and "everyday" in kinds and rng.random() < recipe.everyday_share:
+    done = number // recipe.draws if "everyday" in kinds else -1
+    if done >= recipe.calm_rounds and rng.random() < recipe.surprise_share:
+        draw, row = surprised(rng, synthetic(rng, SLOT, ["everyday"]))
+        return cut(rng, draw, recipe.batches, recipe.groups, just_after=row)
+    if done >= recipe.plain_rounds and rng.random() < recipe.everyday_share:
         kinds, silent = ["everyday"], OFTEN_SILENT
     return cut(rng, synthetic(rng, SLOT, kinds), recipe.batches, recipe.groups, silent=silent)
 

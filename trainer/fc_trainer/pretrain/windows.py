@@ -48,9 +48,19 @@ PLACES = ("origin", "history", "silence", "steps", "horizon")
 
 
 def cut(
-    rng: np.random.Generator, draw: Draw, batches: int, groups: int, *, silent: float = SILENT, as_it_is: bool = False
+    rng: np.random.Generator,
+    draw: Draw,
+    batches: int,
+    groups: int,
+    *,
+    silent: float = SILENT,
+    just_after: int = 0,
+    as_it_is: bool = False,
 ) -> Windows:
-    """So many `groups` of windows for each batch. Unless the draw is taken `as_it_is`, many lose some history."""
+    """So many `groups` of windows for each batch. Unless the draw is taken `as_it_is`, many lose some history.
+
+    With `just_after`, all begin within 100 rows after that one.
+    """
     values, zero = _packed(draw.values)
     (count, rows), seen = values.shape, np.isfinite(values)
     longest, seasons = rows, draw.seasons
@@ -67,6 +77,8 @@ def cut(
     earliest = first + np.minimum(0.7 * min(longest, layout.context), (0.6 if as_it_is else 0.35) * span)
     allowed = np.flatnonzero(leading & (np.arange(rows) >= np.maximum(earliest, 3)[:, None]))
     chosen, origin = np.divmod(rng.choice(allowed if len(allowed) else rows, shape[0] * GROUP // draw.group), rows)
+    if just_after:
+        origin = just_after + (min(100, rows - just_after) ** rng.random(len(origin))).astype(int)
 
     def for_members(each: np.ndarray) -> np.ndarray:
         return np.repeat(each, draw.group).reshape(shape)
