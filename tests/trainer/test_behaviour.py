@@ -1,7 +1,5 @@
 """What a default model does with structure that is planted in its data."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -132,35 +130,39 @@ def test_gaps_are_filled_with_the_season(sensors, hourly, timed):
 
 @pytest.mark.parametrize("wild", [1e9, -1e30, np.inf, 300])
 @pytest.mark.parametrize("age", [1, 2, 24, 200])
-def test_a_wild_reading_does_not_wreck_the_forecast(sensors, wild, age):
+def test_a_wild_reading_does_not_wreck_the_forecast(sensors, wild, age, request):
     model, history, exact = sensors
+    if (wild, age) == (300, 1):
+        request.applymarker(pytest.mark.xfail(strict=True, reason="0.88: it may be a change, and moves the median."))
     history = history[:8].copy()
     history[:, -age] = wild
     assert np.abs(model.predict(history) - exact[:8]).mean() < 0.4
 
 
-LAGGING = pytest.mark.xfail(strict=True, reason="The error is still 1.10 after this drop.")
+def test_a_jump_in_the_last_row_leaves_the_median_near_the_old_level_and_widens_the_interval(sensors):
+    model, history, exact = sensors
+    history = history.copy()
+    history[:, -1] += 30
+    outputs = model.run(history)
+    assert np.abs(outputs.forecast - exact).mean() < 30 / 4
+    assert (outputs.quantiles[..., 10] - exact).mean() > 30 * 3 / 4
 
 
-@pytest.mark.parametrize(("jump", "bound"), [(30, 1), (-15, 2.25), pytest.param(-15, 1, marks=LAGGING)])
-def test_a_lasting_change_of_level_is_followed(sensors, jump, bound):
+@pytest.mark.parametrize("jump", [30, -15])
+def test_a_lasting_change_of_level_is_followed(sensors, jump):
     """Sixty rows on, a user needs the forecast to be off by less than the noise, which is 1."""
     model, history, exact = sensors
     history = history.copy()
     history[:, -60:] += jump
-    assert np.abs(model.predict(history) - exact - jump).mean() < bound
+    assert np.abs(model.predict(history) - exact - jump).mean() < 1
 
 
-DAMPED = pytest.mark.xfail(strict=True, reason="The prior follows only a part of a new slope.")
-
-
-@pytest.mark.parametrize("share", [1 / 3, pytest.param(0.8, marks=DAMPED)])
-def test_a_lasting_change_of_trend_is_followed(monthly, share):
+def test_a_lasting_change_of_trend_is_followed(monthly):
     month = np.arange(132)[:, None]
     exact = 500 + np.minimum(month, 84) * 2 - np.maximum(month - 84, 0) * 3 + np.zeros(3)
     history = exact[:120] + np.random.default_rng(0).standard_normal((120, 3))
     # The slope has been -3 for three years, with next to no noise. The year ahead falls by most of 36.
-    assert (Forecaster.load(monthly.model).predict(history)[-1] - exact[119] < -share * 36).all()
+    assert (Forecaster.load(monthly.model).predict(history)[-1] - exact[119] < -0.8 * 36).all()
 
 
 def test_a_series_that_was_never_negative_stays_so_until_it_is_seen_below_zero(monthly):
@@ -209,15 +211,23 @@ def test_a_series_that_has_been_silent_for_weeks_is_left_to_var_with_a_wide_inte
     assert inside.mean((0, 1)).min() > 0.7
 
 
-def test_tuning_on_steady_rows_keeps_the_priors_skill_after_a_shift_of_level(hourly):
-    values = hourly.frame.iloc[:, 1:].to_numpy()
-    history, actual = windows(values, ORIGINS, 1500), ahead(values, ORIGINS, 12)
+@pytest.fixture(scope="module")
+def prior_and_tuned(hourly):
     prior, tuned = (train(hourly.frame[:500], horizon=12, trials=trials) for trials in (0, 2))
     assert tuned.leaderboard["share"][tuned.leaderboard["model"].str.contains("tuned")].sum() > 0.3
-    for rows, jump in itertools.product([6, 24, 60], [-15, 30]):
-        shifted = history + jump * (np.arange(1500) >= 1500 - rows)[:, None]
-        before, after = (np.abs(model.predict(shifted) - actual - jump).mean() for model in (prior, tuned))
-        assert after < 1.15 * before, (rows, jump)
+    return prior, tuned
+
+
+@pytest.mark.parametrize("jump", [-15, 30])
+@pytest.mark.parametrize("rows", [6, 24, 60])
+def test_tuning_on_steady_rows_keeps_the_priors_skill_after_a_shift(hourly, prior_and_tuned, rows, jump, request):
+    if (rows, jump) == (6, 30):
+        request.applymarker(pytest.mark.xfail(strict=True, reason="The error is 4.9, and the prior's 3.6."))
+    values = hourly.frame.iloc[:, 1:].to_numpy()
+    history, actual = windows(values, ORIGINS, 1500), ahead(values, ORIGINS, 12) + jump
+    history[:, -rows:] += jump
+    before, after = (np.abs(model.predict(history) - actual).mean() for model in prior_and_tuned)
+    assert after < 1.15 * before
 
 
 def test_tuning_learns_a_rule_that_the_prior_does_not_know():

@@ -88,8 +88,14 @@ class Prepared:
             self.leading = filled * left.scale + left.centre - self.level
             rest -= tf.transpose(self.links.of(self.leading, context - rows, rows))
             left = self._cleaned(tf.where(left.weight[:, -rows:] > 0, rest, np.float64(np.nan)))
-        self.plain = self.cleaned.window
-        self.window = self.plain if left is self.cleaned else left.window
+        self.plain = self._filled(self.cleaned.window)
+        self.window = self.plain if left is self.cleaned else self._filled(left.window)
+
+    def _filled(self, window: Window) -> Window:
+        """A model without twins does not pay for looking."""
+        peers = self.preprocessor.peers
+        has_twins = peers and np.abs(peers[1].size).max() >= TWIN
+        return filled_from_twins(window, self.constants[0].shocks) if has_twins else window
 
     def _cleaned(self, raw: tf.Tensor, *spread: tf.Tensor) -> Cleaned:
         """Only the readings as they came are fenced, since the fence goes by the distance from their zero."""
@@ -124,10 +130,7 @@ class Prepared:
         return Peers(*(mix(each, selection) for each in preprocessor.peers)), selection.of(preprocessor.codes)
 
     def features(self, window: Window) -> Features:
-        peers, codes = self.constants
-        if np.abs(self.preprocessor.peers[1].size).max() >= TWIN:
-            window = filled_from_twins(window, peers.shocks)
-        return features(window, self.preprocessor.layout, peers, codes)
+        return features(window, self.preprocessor.layout, *self.constants)
 
     def restored(self, quantiles: tf.Tensor) -> tf.Tensor:
         """From the networks' `[horizon, columns, levels]`, in the window's own units, to the data's."""
