@@ -2,10 +2,12 @@
 
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 import tensorflow as tf
 
 from fc_runtime.session import import_onnxruntime, open_session
+from fc_trainer import train
 from fc_trainer.export.convert import to_onnx
 from fc_trainer.export.graphs import all_graphs
 from fc_trainer.panel import Panel
@@ -88,3 +90,16 @@ def test_every_form_of_index_gives_numpys_answer():
 
     for got, wanted in zip(run(exported(function, 11)), function(tf.constant(ROWS)), strict=True):
         np.testing.assert_array_equal(got, wanted, strict=True)
+
+
+def test_a_whole_wide_model_goes_in_blocks_and_treats_each_label_as_it_would_alone():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=120)
+    frame = pd.MultiIndex.from_product([range(70), days], names=["item", "date"]).to_frame(index=False)
+    frame["units"] = rng.poisson(0.3 + frame["item"] * (1 + (frame["date"].dt.day_of_week == 5)))
+    model = train(frame, horizon=7, id_col="item", trials=0)
+    assert "ConcatFromSequence" in operators(onnx.load_from_string(model.data).graph)
+    history = frame.pivot(index="date", columns="item", values="units").to_numpy(float)
+    together = model.run(history.T[..., None], 20, labels=np.arange(70)[:, None]).quantiles
+    for item in (0, 33, 69):
+        alone = model.run(history[:, [item]], 20, labels=np.array([item])).quantiles
+        np.testing.assert_allclose(together[item], alone, rtol=1e-3, atol=1e-3)

@@ -114,5 +114,4 @@ def _marker(cell: str, activation: str, inputs: tf.Tensor, *weights: tf.Tensor) 
     node |= {"linear_before_reset": 1} if cell == "GRU" else {}
     operands = [inputs, tf.transpose(kernel)[None], tf.transpose(state_kernel)[None], tf.concat([bias, state_bias], 1)]
     (states,) = tf.raw_ops.PyFuncStateless(input=operands, token=json.dumps(node), Tout=[tf.float32])
-    states.set_shape([inputs.shape[0], 1, None, units])
-    return tf.squeeze(states, 1)
+    return tf.squeeze(tf.ensure_shape(states, [inputs.shape[0], 1, None, units]), 1)

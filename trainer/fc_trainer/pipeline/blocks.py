@@ -60,5 +60,4 @@ def _operator(kind: str, inputs: list[tf.Tensor], like: tf.Tensor, along: int | 
     shape = like.shape.as_list()
     if along is not None:
         shape[along] = None
-    result.set_shape(shape)
-    return result
+    return tf.ensure_shape(result, shape)  # A shape that is merely set does not survive in a loop's body.
