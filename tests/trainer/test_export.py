@@ -92,6 +92,15 @@ def test_every_form_of_index_gives_numpys_answer():
         np.testing.assert_array_equal(got, wanted, strict=True)
 
 
+def test_series_whose_every_quantile_is_zero_pass_the_check_of_their_totals():
+    values = np.random.default_rng(0).poisson(20, (400, 6)) * 1.0
+    values[:, :2] = 0
+    values[[30, 200], :2] = 1
+    outputs = train(pd.DataFrame(values, columns=list("abcdef")), horizon=20, trials=0).run(values)
+    assert not outputs.quantiles[:, :2].any()
+    assert outputs.mean[:, :2].all()
+
+
 def test_a_whole_wide_model_goes_in_blocks_and_treats_each_label_as_it_would_alone():
     rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=120)
     frame = pd.MultiIndex.from_product([range(70), days], names=["item", "date"]).to_frame(index=False)

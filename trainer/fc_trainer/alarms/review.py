@@ -123,7 +123,8 @@ def _errors(row: Row) -> State:
         spreads=Spreads(*chosen(learns & ~(calm & (row.size > tails.ANOMALY_FROM)), spreads, before.spreads)),
         # Only the rows that could have begun an episode set the threshold, so that it is episodes that have the rate.
         evidence=where(learns & calm, tails.with_error(before.evidence, density), before.evidence),
-        variation=Variation(*chosen(learns, learnt.state.variation, before.variation)),
+        # The interval is wide just after an outlier, which must not make a steady series pass for an erratic one.
+        variation=Variation(*chosen(learns & calm, learnt.state.variation, before.variation)),
     )
 
 

@@ -57,6 +57,7 @@ def verify(data: bytes, feed: dict[str, np.ndarray], expected: Outputs, spread: 
         raise ExportError(f"ONNX Runtime cannot run the exported graph: {error}") from error
     size = np.maximum(np.ptp(expected.quantiles, axis=(0, 1, 3)), spread[: expected.forecast.shape[2]])
     size = np.maximum(size, np.abs(expected.effects).max((0, 1, 3), initial=0))
+    size = np.maximum(size, np.abs(expected.mean - expected.forecast).max((0, 1)))  # A rare sale is in no quantile.
     allowed = TOLERANCE * size + 1e-12 * np.abs(expected.forecast).max((0, 1))
     summed = np.bincount(feed["total_series"], allowed) * len(feed["total_steps"])
     limits = {"baseline": allowed + TOLERANCE * np.ptp(expected.baseline, axis=(0, 1)), "fallback": np.zeros(1)}

@@ -46,6 +46,7 @@ EXAMPLES_A_SECOND, MOST_EXAMPLES = 170, 12_000
 FINISHING = 4  # Scoring the last networks, sizing the intervals, refitting and verifying the file.
 EXAMPLES = 4  # Making the training set, and scoring the first round.
 FIRST_ROUND = 6.0  # Seconds, most of them for compiling, which cannot be cut short.
+LEAST_LINEAR_SECONDS = 1.5  # With none, a family that was asked for by name would not be fitted at all.
 INDEX_TABLES = 8  # The graph holds about this many numbers for each row of the context.
 
 
@@ -160,7 +161,8 @@ class Search:
         elif settings.is_open and (settings.time_limit or 0) >= 5 * DEFAULT_SECONDS:
             named = ["sarima", "varima"]
         alone = settings.family and not settings.networks
-        self.linear_seconds = budget.left * (0.4 if alone else 0.1) / max(len(named), 1)
+        seconds = max(0.4 * budget.left, LEAST_LINEAR_SECONDS) if alone else 0.1 * budget.left
+        self.linear_seconds = seconds / max(len(named), 1)
         sample, candidates = take_sample(self.problem, self.preprocessor, self.validation.cutoff), []
         for family in ("var", "seasonal-naive", *named):
             began = time.monotonic()
