@@ -19,6 +19,7 @@ from fc_trainer.alarms.state import State
 from fc_trainer.alarms.tensors import Tensor, across, chosen, greatest, joined, least, only, op, where
 
 UPKEEP = 31  # Memories fade and verdicts are renewed once in so many rows. A prime, to fall on all hours of a day.
+HIGHEST_THRESHOLD = 20  # In spreads. One huge outlier makes the tails look heavy, and must not hide the next.
 JUMP = 4  # In spreads. A jump is foreseen if the forecast moved so far, and by more than it missed.
 
 
@@ -155,6 +156,7 @@ def _departures(row: Row) -> list[Tensor]:
     erratic = greatest(habits.erratic(before.variation), (in_history > habits.ERRATIC_HISTORY).number())
     restless = learnt.fit.restless() * erratic  # In a steady series, an interval that fits well does so by chance.
     threshold, for_shift = tails.thresholds(before.evidence, episode.excess, restless, inexperience, row.every)
+    threshold = least(threshold, HIGHEST_THRESHOLD * row.strictness())
     habit = habits.raised(known, threshold, above, erratic, row.strictness())
     thresholds = departures.Thresholds(threshold, for_shift, habit, greatest(habit, in_history))
     departure, allowed = where(above, row.size, 0 - row.size), row.elapsed / row.every
