@@ -75,7 +75,7 @@ def test_only_a_wide_model_goes_through_its_columns_in_blocks(series, loops):
     model = exported(function, 2, series)
     onnx.checker.check_model(model, full_check=True)
     assert operators(model.graph).count("Loop") == loops
-    for rows in (ROWS, ROWS[:1], ROWS[:64]):
+    for rows in (ROWS, ROWS[:1], ROWS[:64], np.tile(ROWS, (9, 1))):
         for got, wanted in zip(run(model, rows), function(rows), strict=True):
             np.testing.assert_allclose(got, wanted, rtol=1e-4)
 

@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 COLUMNS = 32  # In a block. An array of their 1,400 float64 rows then takes a third of a megabyte.
+EAGER_COLUMNS = 400  # In TensorFlow, where each op costs more, blocks only bound the memory.
 # TensorFlow's loops would copy all the results so far at each turn. So these two stand in, until the exporter has the
 # loop collect them in ONNX sequences.
 HAND_OVER, JOIN = "HandOverBlock", "JoinBlocks"
@@ -24,12 +25,20 @@ def in_blocks[Result](
     """`function(*arguments)`, where it treats each column on its own. It takes and gives tensors, or tuples of them.
 
     The columns lie along `axis` of the tensors and `result_axis` of the results: one for all, or one for each.
-    In TensorFlow, and in a narrow model's graph, this is just the call.
+    In a narrow model's graph this is just the call.
     """
-    if not wide.get():
-        return function(*arguments)
     tensors = tf.nest.flatten(arguments)
     axes, made = _for_each(axis, tensors), []
+    if tf.executing_eagerly() and (count := tensors[0].shape[axes[0]]) > EAGER_COLUMNS:
+        sizes = [min(EAGER_COLUMNS, count - start) for start in range(0, count, EAGER_COLUMNS)]
+        for blocks in zip(
+            *(tf.split(each, sizes, along) for each, along in zip(tensors, axes, strict=True)), strict=True
+        ):
+            made.append(function(*tf.nest.pack_sequence_as(arguments, blocks)))
+        pieces = list(zip(*map(tf.nest.flatten, made), strict=True))
+        return tf.nest.pack_sequence_as(made[0], list(map(tf.concat, pieces, _for_each(result_axis, pieces))))
+    if not wide.get():
+        return function(*arguments)
     count = tf.shape(tensors[0])[axes[0]]
 
     def body(start: tf.Tensor, _: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
