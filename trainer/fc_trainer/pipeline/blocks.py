@@ -36,7 +36,9 @@ def in_blocks[Result](
         ):
             made.append(function(*tf.nest.pack_sequence_as(arguments, blocks)))
         pieces = list(zip(*map(tf.nest.flatten, made), strict=True))
-        return tf.nest.pack_sequence_as(made[0], list(map(tf.concat, pieces, _for_each(result_axis, pieces))))
+        return tf.nest.pack_sequence_as(
+            made[0], list(map(tf.concat, pieces, _for_each(result_axis, pieces), strict=True))
+        )
     if not wide.get():
         return function(*arguments)
     count = tf.shape(tensors[0])[axes[0]]
