@@ -27,12 +27,13 @@ FEATURES = {
     "The encoder's own departures": ("encoder's",),
     "The lags' disagreement and support": ("of the lags",),
 }
-SHORT = Recipe(rounds=4)
+SHORT = Recipe(rounds=4, rate=3e-3)
 MIXTURES = {
-    "Half real, half synthetic": SHORT,
+    "As shipped": SHORT,
     "Synthetic only": SHORT._replace(real_share=0),
     "Real only": SHORT._replace(real_share=1),
-    "Half and half, with the everyday shapes and surprises": SHORT._replace(plain_rounds=0, calm_rounds=0),
+    "No extra everyday shapes or surprises": SHORT._replace(everyday_share=0, surprise_share=0),
+    "Windows placed evenly": SHORT._replace(restless=0),
 }
 
 
@@ -60,8 +61,7 @@ def main() -> None:
 
     columns = ["MASE", "Quantile loss", "80% coverage"]
     if arguments.part == "features":
-        prior = load_prior(NAMES)
-        weights = {programs.ENCODER + name: weight for name, weight in prior.encoder.items()} | prior.network
+        weights = programs.as_weights(load_prior(NAMES))
         show(["Switched off", *columns], ([name, *cells(weights, words)] for name, words in FEATURES.items()))
     else:
         show(["Data", *columns], ([name, *cells(trained(recipe))] for name, recipe in MIXTURES.items()))

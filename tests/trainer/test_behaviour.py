@@ -220,9 +220,7 @@ def prior_and_tuned(hourly):
 
 @pytest.mark.parametrize("jump", [-15, 30])
 @pytest.mark.parametrize("rows", [6, 24, 60])
-def test_tuning_on_steady_rows_keeps_the_priors_skill_after_a_shift(hourly, prior_and_tuned, rows, jump, request):
-    if (rows, jump) == (6, 30):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="The error is 4.9, and the prior's 3.6."))
+def test_tuning_on_steady_rows_keeps_the_priors_skill_after_a_shift(hourly, prior_and_tuned, rows, jump):
     values = hourly.frame.iloc[:, 1:].to_numpy()
     history, actual = windows(values, ORIGINS, 1500), ahead(values, ORIGINS, 12) + jump
     history[:, -rows:] += jump

@@ -55,6 +55,14 @@ def test_a_window_stays_within_its_own_series_and_its_peers_within_its_group(see
     assert ((windows.others // draw.group == place // draw.group) & (windows.others != place) | ~used).all()
 
 
+def test_restless_windows_come_more_often_after_large_errors():
+    rng = np.random.default_rng(0)
+    values = rng.standard_normal((2000, 8)) * np.where(np.arange(2000) // 100 % 2, 5, 1)[:, None]
+    for restless, share in ((0, 0.5), (1, 0.8)):
+        origins = cut(rng, Draw(values, (), 1), 100, 4, restless=restless, as_it_is=True).places[..., 0] % 2000
+        assert (origins // 100 % 2).mean() == pytest.approx(share, abs=0.06)
+
+
 def test_windows_follow_a_surprise_that_lasts_for_two_rows_at_most_or_for_good():
     rng = np.random.default_rng(0)
     draw, row = surprised(rng, Draw(values := waves(rng, 400, 200), (12,), 4))
@@ -67,8 +75,7 @@ def test_windows_follow_a_surprise_that_lasts_for_two_rows_at_most_or_for_good()
 
 @pytest.fixture(scope="module")
 def weights():
-    prior = load_prior(NAMES)
-    return {programs.ENCODER + name: weight for name, weight in prior.encoder.items()} | prior.network
+    return programs.as_weights(load_prior(NAMES))
 
 
 def test_pretraining_sees_what_a_forecast_does(weights):

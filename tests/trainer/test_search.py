@@ -199,14 +199,14 @@ def test_a_long_search_tries_the_groupings_that_suit_the_size(series, groupings)
 def test_networks_from_scratch_try_every_window():
     space, study = Space(Settings(family="lstm"), 100, 100, 3), optuna.create_study(sampler=RandomSampler(0))
     windows = [space.suggest(study.ask()).window for _ in range(30)]
-    assert (set(windows[:4]), set(windows[4:])) == ({16}, {16, 32})
+    assert (set(windows[:4]), set(windows[4:])) == ({8}, {8, 32})
 
 
 def runs_on(values, cutoff):
     problem = define_problem(read_table(pd.DataFrame(values, columns=list("ab"))), 8)
     preprocessor = fit_preprocessor(problem, Layout((), 8), cutoff)
     weights = widen(
-        new_network(np.random.default_rng(0), "gru", units=8, **SIZES, window=16, block=8),
+        new_network(np.random.default_rng(0), "gru", units=8, **SIZES, window=8, block=8),
         preprocessor.width,
     )
     runs = [

@@ -32,15 +32,23 @@ def load_prior(features: tuple[str, ...]) -> Prior:
         return Prior(*parts)
 
 
-def save_prior(path: Path, prior: Prior, features: Sequence[str]) -> None:
+def rounded(prior: Prior) -> Prior:
     """The encoder's large kernels keep 8 bits and the other weights 16, which is how a model file stores them."""
-    arrays = {
-        f"{part}/{name}": (_to_8_bits(weight) if name.startswith("series") and len(weight) > 1 else weight)
-        for part, weights in prior._asdict().items()
+
+    def stored(name: str, weight: np.ndarray) -> np.ndarray:
+        large = name.startswith("series") and len(weight) > 1
+        return (_to_8_bits(weight) if large else weight).astype(np.float16).astype(np.float32)
+
+    return Prior._make({name: stored(name, weight) for name, weight in part.items()} for part in prior)
+
+
+def save_prior(path: Path, prior: Prior, features: Sequence[str]) -> None:
+    halves = {
+        f"{part}/{name}": weight.astype(np.float16)
+        for part, weights in rounded(prior)._asdict().items()
         for name, weight in weights.items()
     }
     buffer = io.BytesIO()
-    halves = {name: weight.astype(np.float16) for name, weight in arrays.items()}
     np.savez_compressed(buffer, allow_pickle=False, features=np.array(features), **halves)
     write_atomically(path, buffer.getvalue())
 

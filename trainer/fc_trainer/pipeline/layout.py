@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 LONGEST_BLOCK = 48
-WINDOWS = (16, 32)  # The prior steps through the first. The encoder has already read the rows before those.
+WINDOWS = (8, 32)  # The prior steps through the first. The encoder has already read the rows before those.
 # Rows counted from the first step ahead: 32 ever sparser ones that reach back 227, the last 32, and a block to come.
 _SPARSE = np.arange(32)
 PAST_TIMES = -1 - np.concatenate([np.arange(32), 32 + np.round(_SPARSE + 0.17 * _SPARSE**2)]).astype(int)[::-1]

@@ -1,5 +1,6 @@
 """python -m fc_trainer.pretrain: make the prior."""
 
+import functools
 import logging
 from pathlib import Path
 from typing import Any
@@ -12,45 +13,45 @@ from fc_trainer.devices import cores, start_tensorflow
 from fc_trainer.pretrain.corpus.build import build
 from fc_trainer.pretrain.corpus.store import load
 from fc_trainer.pretrain.development import Development, Score
-from fc_trainer.pretrain.recipe import Recipe
-from fc_trainer.prior import save_prior
+from fc_trainer.pretrain.recipe import STAGES
+from fc_trainer.prior import rounded, save_prior
 
 log = logging.getLogger("fc_trainer")
-USUAL = Recipe()
 
 
-@click.command(context_settings=SETTINGS | {"show_default": True})
-@click.option("--out", type=Path, default="models/gru-prior.npz", help="Where the weights go.")
-@click.option("--data", type=Path, default="build/corpus", help="The folder that the real series are fetched to.")
-@click.option("--rounds", type=click.IntRange(1), default=USUAL.rounds)
-@click.option("--batches", type=click.IntRange(1), default=USUAL.batches, help="The training steps in a round.")
-@click.option("--draws", type=click.IntRange(1), default=USUAL.draws, help="Of fresh series, in a round.")
-@click.option("--groups", type=click.IntRange(1), default=USUAL.groups, help="Of 8 windows, from each draw in a batch.")
-@click.option("--real-share", type=click.FloatRange(0, 1), default=USUAL.real_share, help="Of the draws.")
-@click.option("--everyday-share", type=click.FloatRange(0, 1), default=USUAL.everyday_share, help="Of the other draws.")
-@click.option("--plain-rounds", type=click.IntRange(0), default=USUAL.plain_rounds, help="Before that share applies.")
-@click.option("--surprise-share", type=click.FloatRange(0, 1), default=USUAL.surprise_share, help="Likewise.")
-@click.option("--calm-rounds", type=click.IntRange(0), default=USUAL.calm_rounds, help="Before that one does.")
-@click.option("--hidden", type=click.IntRange(32), default=USUAL.hidden, help="The encoder's width.")
-@click.option("--units", type=click.IntRange(4), default=USUAL.units, help="The GRU's width.")
-@click.option("--rate", type=click.FloatRange(0), default=USUAL.rate)
-@click.option("--seed", type=click.IntRange(0), default=USUAL.seed)
+@click.command(context_settings=SETTINGS)
+@click.option("--out", type=Path, default="models/gru-prior.npz", show_default=True, help="Where the weights go.")
+@click.option("--data", type=Path, default="build/corpus", show_default=True, help="For the real series.")
+@click.option("--rounds", type=click.IntRange(1))
+@click.option("--batches", type=click.IntRange(1), help="The training steps in a round.")
+@click.option("--draws", type=click.IntRange(1), help="Of fresh series, in a round.")
+@click.option("--groups", type=click.IntRange(1), help="Of 8 windows, from each draw in a batch.")
+@click.option("--real-share", type=click.FloatRange(0, 1), help="Of the draws.")
+@click.option("--hidden", type=click.IntRange(32), help="The encoder's width.")
+@click.option("--units", type=click.IntRange(4), help="The GRU's width.")
 @click.option("--without", multiple=True, help="A kind of series, peers, context, or part of some features' names.")
 @plain_speaking
 def main(out: Path, data: Path, **settings: Any) -> None:
-    """Pre-train on real and synthetic series. Run it again after a stop, and it carries on from its checkpoint."""
+    """Pre-train on real and synthetic series. Run it again after a stop, and it carries on from its checkpoints.
+
+    An option changes every stage of recipe.py.
+    """
     check_output(out, [])
-    recipe, corpus, checkpoint = Recipe(**settings), build(data), out.with_suffix(".checkpoint.npz")
+    recipes, corpus = [stage._replace(**settings) for stage in STAGES], build(data)
+    checkpoints = [out.with_suffix(f".{number + 1}.checkpoint.npz") for number in range(len(recipes))]
     start_tensorflow(notify=log.warning, threads=cores())
     from fc_trainer.pipeline.features.inputs import NAMES
     from fc_trainer.pretrain import programs
     from fc_trainer.pretrain.run import pretrain
 
-    weights = pretrain(
-        recipe, corpus, checkpoint, lambda done, loss: log.info("Round %d of %d: %.4f", done, recipe.rounds, loss)
-    ).weights
-    save_prior(out, programs.as_prior(weights), NAMES)
-    checkpoint.unlink()
+    weights: dict[str, Any] = {}
+    for recipe, checkpoint in zip(recipes, checkpoints, strict=True):
+        report = functools.partial(log.info, f"Round %d of {recipe.rounds}: %.4f")
+        prior = rounded(programs.as_prior(pretrain(recipe, corpus, checkpoint, report, weights).weights))
+        weights = programs.as_weights(prior)
+    save_prior(out, prior, NAMES)
+    for checkpoint in checkpoints:
+        checkpoint.unlink()
     keep = programs.kept(recipe)
     scores = Development(load(corpus)).score(lambda each: programs.forecast(weights, each, keep).numpy(), recipe.draws)
     for name, score in (scores | {"All the held-out sets": Score.overall(list(scores.values()))}).items():

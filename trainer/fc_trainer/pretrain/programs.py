@@ -12,7 +12,7 @@ from fc_trainer.networks.layers import Tensors
 from fc_trainer.pipeline.encoder.sample import Sample
 from fc_trainer.pipeline.encoder.series import encode
 from fc_trainer.pipeline.features.inputs import NAMES, SIZES, encoded_features, new_encoder
-from fc_trainer.pipeline.layout import FEWEST_READINGS, LONGEST_BLOCK, PAST, TIMES, WINDOWS, Layout
+from fc_trainer.pipeline.layout import FEWEST_READINGS, LONGEST_BLOCK, PAST, TIMES, Layout
 from fc_trainer.pipeline.peers import Mix, Peers
 from fc_trainer.pretrain.recipe import Recipe
 from fc_trainer.pretrain.synthetic.mix import KINDS
@@ -28,12 +28,18 @@ DECAY = 0.03
 def start(recipe: Recipe) -> optimiser.State:
     rng = np.random.default_rng(recipe.seed)
     encoder = {ENCODER + name: weight for name, weight in new_encoder(rng, recipe.hidden).items()}
-    return optimiser.start(encoder | new_network(rng, "gru", **SIZES, units=recipe.units, window=WINDOWS[0], block=1))
+    return optimiser.start(
+        encoder | new_network(rng, "gru", **SIZES, units=recipe.units, window=recipe.window, block=1)
+    )
 
 
 def as_prior(weights: Tensors) -> Prior:
     encoder = {name.removeprefix(ENCODER): weight for name, weight in weights.items() if name.startswith(ENCODER)}
     return Prior(encoder, {name: weight for name, weight in weights.items() if not name.startswith(ENCODER)})
+
+
+def as_weights(prior: Prior) -> Tensors:
+    return {ENCODER + name: weight for name, weight in prior.encoder.items()} | prior.network
 
 
 def kept(recipe: Recipe) -> np.ndarray:
@@ -47,12 +53,12 @@ def kept(recipe: Recipe) -> np.ndarray:
 
 @tf.function(jit_compile=True, autograph=False)
 def gradients(
-    weights: Tensors, windows: Windows, keep: tf.Tensor, batch: tf.Tensor, block: int
+    weights: Tensors, windows: Windows, keep: tf.Tensor, batch: tf.Tensor, block: int, window: int
 ) -> tuple[Tensors, tf.Tensor]:
     """Of one batch's loss over so many steps; and the mean log of a window's loss, which a person can compare."""
     with tf.GradientTape() as tape:
         tape.watch(weights)
-        quantiles, anchor, unit, actual, weight = _forecast(weights, windows, keep, batch, block)
+        quantiles, anchor, unit, actual, weight = _forecast(weights, windows, keep, batch, Layout((), block, window))
         target = (actual - anchor) / unit
         target += tf.stop_gradient(tf.clip_by_value(target, -WILDEST, WILDEST) - target)
         losses = pinball(quantiles, target[..., 0], weight)
@@ -71,12 +77,12 @@ def update(state: optimiser.State, parts: Sequence[Tensors], rate: tf.Tensor) ->
 @tf.function(jit_compile=True, autograph=False)
 def forecast(weights: Tensors, windows: Windows, keep: tf.Tensor) -> tf.Tensor:
     """The quantiles `[block, windows, levels]` of the first batch, on the scale of its values."""
-    quantiles, anchor, unit, _, _ = _forecast(weights, windows, keep, tf.constant(0), LONGEST_BLOCK)
+    quantiles, anchor, unit, _, _ = _forecast(weights, windows, keep, tf.constant(0), Layout((), LONGEST_BLOCK))
     return anchor + unit * quantiles
 
 
 def _forecast(
-    weights: Tensors, windows: Windows, keep: tf.Tensor, batch: tf.Tensor, block: int
+    weights: Tensors, windows: Windows, keep: tf.Tensor, batch: tf.Tensor, layout: Layout
 ) -> tuple[tf.Tensor, ...]:
     """The network's quantiles; the anchor, the unit and what came, on the values' scale; and each step's weight."""
     # With an index in place of the gather, XLA would compile again for each batch.
@@ -102,10 +108,10 @@ def _forecast(
 
     prior = as_prior(weights)
     # The layout's own lags are not used: each draw has brought its own.
-    inputs, anchor, unit = encoded_features(prior.encoder, encode(prior.encoder, sample), Layout((), block), peers)
-    quantiles = network("gru", prior.network, Inputs(inputs.steps * keep[:-2], inputs.context * keep[-2]), block)
+    inputs, anchor, unit = encoded_features(prior.encoder, encode(prior.encoder, sample), layout, peers)
+    quantiles = network("gru", prior.network, Inputs(inputs.steps * keep[:-2], inputs.context * keep[-2]), layout.block)
 
-    ahead = slice(PAST, PAST + block)
+    ahead = slice(PAST, PAST + layout.block)
     weight = tf.where(times[:, 0, ahead] < horizon[:, 0], 1.0, BEYOND_HORIZON)
     weight /= tf.reduce_mean(weight, 1, keepdims=True)
     weight *= tf.cast(exists[:, 0, ahead] & (tf.reduce_sum(sample.seen, 2) >= FEWEST_READINGS), tf.float32)

@@ -48,14 +48,15 @@ def _draw(recipe: Recipe, corpus: Path, number: int) -> Windows:
     kinds, silent = [kind for kind in KINDS if kind not in recipe.without], SILENT
     if rng.random() < recipe.real_share:
         sets, chances = _training_sets(corpus)
-        return cut(rng, real.real(rng, sets[rng.choice(len(sets), p=chances)]), recipe.batches, recipe.groups)
+        draw = real.real(rng, sets[rng.choice(len(sets), p=chances)])
+        return cut(rng, draw, recipe.batches, recipe.groups, restless=recipe.restless)
     done = number // recipe.draws if "everyday" in kinds else -1
     if done >= recipe.calm_rounds and rng.random() < recipe.surprise_share:
         draw, row = surprised(rng, synthetic(rng, SLOT, ["everyday"]))
         return cut(rng, draw, recipe.batches, recipe.groups, just_after=row)
     if done >= recipe.plain_rounds and rng.random() < recipe.everyday_share:
         kinds, silent = ["everyday"], OFTEN_SILENT
-    return cut(rng, synthetic(rng, SLOT, kinds), recipe.batches, recipe.groups, silent=silent)
+    return cut(rng, synthetic(rng, SLOT, kinds), recipe.batches, recipe.groups, silent=silent, restless=recipe.restless)
 
 
 @functools.cache

@@ -20,8 +20,11 @@ from fc_trainer.pretrain.rounds import BLOCKS, rounds, workers
 from fc_trainer.pretrain.windows import Windows
 
 
-def pretrain(recipe: Recipe, corpus: Path, checkpoint: Path, report: Callable[[int, float], None]) -> optimiser.State:
-    state, done, settings = programs.start(recipe), 0, json.dumps(recipe)
+def pretrain(
+    recipe: Recipe, corpus: Path, checkpoint: Path, report: Callable[[int, float], None], start: Tensors | None = None
+) -> optimiser.State:
+    """From random weights, or from those of `start`."""
+    state, done, settings = optimiser.start(start) if start else programs.start(recipe), 0, json.dumps(recipe)
     keep = tf.constant(programs.kept(recipe))
     if checkpoint.exists():
         with np.load(checkpoint) as saved:
@@ -31,7 +34,7 @@ def pretrain(recipe: Recipe, corpus: Path, checkpoint: Path, report: Callable[[i
             state, done = tf.nest.pack_sequence_as(state, flat), int(saved["done"])
     with workers() as pool:
         for number, parts in enumerate(rounds(recipe, corpus, done, pool), done):
-            state, loss = _learn(state, parts, keep, recipe.rates(number))
+            state, loss = _learn(state, parts, keep, recipe.rates(number), recipe.window)
             buffer = io.BytesIO()
             np.savez(buffer, *tf.nest.flatten(state), done=number + 1, settings=settings)
             write_atomically(checkpoint, buffer.getvalue())
@@ -40,19 +43,21 @@ def pretrain(recipe: Recipe, corpus: Path, checkpoint: Path, report: Callable[[i
 
 
 def _learn(
-    state: optimiser.State, parts: Sequence[Windows], keep: tf.Tensor, rates: np.ndarray
+    state: optimiser.State, parts: Sequence[Windows], keep: tf.Tensor, rates: np.ndarray, window: int
 ) -> tuple[optimiser.State, float]:
     """One round. A batch's parts are shared out among the cores."""
     state, losses = tf.nest.map_structure(tf.convert_to_tensor, state), []
     jobs = [(tf.nest.map_structure(tf.constant, part), block) for part, block in zip(parts, BLOCKS, strict=False)]
     for batch, rate in enumerate(rates):
-        gradients = functools.partial(_gradients, state.weights, keep, tf.constant(batch))
+        gradients = functools.partial(_gradients, state.weights, keep, tf.constant(batch), window)
         slopes, loss = zip(*in_parallel(gradients, jobs), strict=True)
         state = programs.update(state, slopes, tf.constant(rate))
         losses.append(loss)
     return state, float(np.mean(losses))
 
 
-def _gradients(weights: Tensors, keep: tf.Tensor, batch: tf.Tensor, job: tuple[Windows, int]) -> tuple[Tensors, float]:
-    slopes, loss = programs.gradients(weights, job[0], keep, batch, job[1])
+def _gradients(
+    weights: Tensors, keep: tf.Tensor, batch: tf.Tensor, window: int, job: tuple[Windows, int]
+) -> tuple[Tensors, float]:
+    slopes, loss = programs.gradients(weights, job[0], keep, batch, job[1], window)
     return slopes, float(loss)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 
 from fc_trainer.pipeline.correlations import MOST_PEERS, correlations
 from fc_trainer.pipeline.layout import LONGEST_BLOCK, Layout
@@ -14,6 +15,7 @@ GROUP = 8  # So many neighbouring windows may be each other's peers.
 FULL_HISTORY = 0.5  # The share of draws whose windows may read a whole context.
 SILENT, NEW = 0.05, 0.03  # The shares of windows whose last rows are missing, and of those with only a few rows.
 COMPARED_ROWS = 1000
+FADING, MOST_UNREST = 0.85, 8.0
 # The horizons that people ask for, by the first season.
 HORIZONS = {
     1: (6, 12, 20, 30, 48, 48),
@@ -55,6 +57,7 @@ def cut(
     *,
     silent: float = SILENT,
     just_after: int = 0,
+    restless: float = 0,
     as_it_is: bool = False,
 ) -> Windows:
     """So many `groups` of windows for each batch. Unless the draw is taken `as_it_is`, many lose some history.
@@ -76,7 +79,11 @@ def cut(
     first, span = leading.argmax(1), rows - leading[:, ::-1].argmax(1) - leading.argmax(1)
     earliest = first + np.minimum(0.7 * min(longest, layout.context), (0.6 if as_it_is else 0.35) * span)
     allowed = np.flatnonzero(leading & (np.arange(rows) >= np.maximum(earliest, 3)[:, None]))
-    chosen, origin = np.divmod(rng.choice(allowed if len(allowed) else rows, shape[0] * GROUP // draw.group), rows)
+    allowed, chances = allowed if len(allowed) else np.arange(rows), None
+    if restless:
+        chances = 1 - restless + restless * _unrest(values[:: draw.group], layout.season).ravel()[allowed]
+        chances /= chances.sum()
+    chosen, origin = np.divmod(rng.choice(allowed, shape[0] * GROUP // draw.group, p=chances), rows)
     if just_after:
         origin = just_after + (min(100, rows - just_after) ** rng.random(len(origin))).astype(int)
 
@@ -107,6 +114,14 @@ def cut(
     slot = np.pad(values.ravel(), (0, SLOT - values.size), constant_values=np.nan)
     by_window = (each.reshape(batches, -1, *each.shape[2:]) for each in (places, zero[column], others, correlation))
     return Windows(slot[None], layout.lags[None].astype(np.int32), layout.traits[None], *by_window)
+
+
+def _unrest(values: np.ndarray, season: int) -> np.ndarray:
+    """Of `[series, rows]`: seasonal naive's error just before each row, over its mean in the series."""
+    lag = min(season, values.shape[1] - 1)
+    misses = np.pad(np.nan_to_num(np.abs(values[:, lag:] - values[:, :-lag]).astype(float)), ((0, 0), (lag + 1, 0)))
+    recent = lfilter([1 - FADING], [1, -FADING], misses[:, :-1])
+    return np.minimum(recent / (recent.mean(1, keepdims=True) + 1e-30), MOST_UNREST)
 
 
 def _packed(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -35,5 +35,6 @@ class Recipe:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> Recipe:
         plans = [Plan(**plan) for plan in saved["plans"]]
-        plans = [replace(plan, window=min(plan.window, WINDOWS[-1])) for plan in plans]  # Format 1 had a longer one.
+        # Format 1 had longer windows.
+        plans = [replace(plan, window=min(plan.window, WINDOWS[0 if plan.prior else -1])) for plan in plans]
         return cls(tuple(saved["seasons"]), plans, saved["plan_shares"], saved["shares"], saved["designs"])
