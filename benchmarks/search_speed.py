@@ -63,11 +63,14 @@ def with_keras(rates: np.ndarray) -> float:
     whole = len(training_set.target) // BATCH * BATCH
     inputs, outcomes = (
         [each.numpy()[:whole] for each in training_set.inputs],
-        np.stack([training_set.target, training_set.weight], -1)[:whole],
+        np.stack(np.broadcast_arrays(training_set.target, training_set.weight[..., None], training_set.levels), -1)[
+            :whole
+        ],
     )
 
     def loss(outcome, quantiles):
-        return pinball(ops.transpose(quantiles, [1, 0, 2]), *ops.unstack(ops.transpose(outcome), 2))
+        target, weight, levels = ops.unstack(ops.transpose(outcome, [3, 1, 0, 2]), 3)
+        return pinball(ops.transpose(quantiles, [1, 0, 2]), target, weight[..., 0], levels)
 
     began = time.perf_counter()
     for rate in rates:

@@ -13,6 +13,7 @@ from fc_trainer.networks.protocol import family_named
 # Row i adds the gap between levels i and i + 1 to every level beyond it, seen from the median.
 _gap, _level = np.ogrid[: len(LEVELS) - 1, : len(LEVELS)]
 OUTWARDS = ((_gap < _level).astype(np.float32) - (_gap < MEDIAN)) * np.diff(NORMAL)[:, None]
+PINBALL = np.array(LEVELS, np.float32)
 MIX_GAIN = 0.25  # A step of the optimiser moves dozens of candidates' weights at once, so each counts for less.
 WIDEST_LOG_GAP = 6.0  # 400 usual errors between two levels, which keeps the exponential finite.
 QUIET_START = 0.02  # The gain of the last layers: a new network starts close to the anchor, with normal errors.
@@ -84,15 +85,16 @@ def network(family: str, weights: Tensors, inputs: Inputs, block: int) -> tf.Ten
     return median + tf.einsum("...g,gl->...l", gaps, OUTWARDS)
 
 
-def pinball(quantiles: tf.Tensor, target: tf.Tensor, weight: tf.Tensor) -> tf.Tensor:
-    """The loss of each window `[..., batch]`, from `[block, ..., batch]` targets whose weight is zero where missing.
+def pinball(quantiles: tf.Tensor, target: tf.Tensor, weight: tf.Tensor, levels: tf.Tensor = PINBALL) -> tf.Tensor:
+    """The loss of each window `[..., batch]`. `weight` is `[block, ..., batch]`, and zero where a target is missing.
+
+    `target` has a further axis: one for all the levels, or one for each.
 
     A window counts in inverse proportion to the width that the network gave it. Wild series then do not dominate,
     and since the outcome plays no part in that, the quantiles stay unbiased. The divisor is about one for normal
     errors of one unit, and its constant part keeps a window with no width from taking over.
     """
-    levels = np.array(LEVELS, np.float32)
-    miss = target[..., None] - quantiles
+    miss = target - quantiles
     loss = tf.reduce_mean(tf.maximum(levels * miss, (levels - 1) * miss), -1)
     width = tf.stop_gradient(quantiles[..., HIGH] - quantiles[..., LOW])
     width = tf.reduce_sum(width * weight, 0) / (tf.reduce_sum(weight, 0) + 1e-6)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fc_trainer.networks.head import PINBALL
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.features.inputs import Features
 
@@ -13,7 +14,8 @@ class Examples(NamedTuple):
 
     steps: np.ndarray  # [examples, steps, features]
     context: np.ndarray  # [examples, 1, any]
-    target: np.ndarray  # [examples, block]: the departure from the anchor, in units
+    target: np.ndarray  # [examples, block, levels]: the departure from the anchor, in units
+    levels: np.ndarray  # [examples, 1, levels]: at which the pinball loss holds each quantile against its target
     weight: np.ndarray  # [examples, block]: zero where there is nothing to learn from
 
 
@@ -25,4 +27,5 @@ def to_examples(window: Window, prepared: Features, actual: np.ndarray) -> Examp
     usable = np.isfinite(target) & (scale > 0)
     target = np.where(usable, target, 0).clip(-100, 100)
     steps, context = (each.numpy().transpose(1, 0, 2) for each in prepared.inputs)
-    return Examples(steps, context, target.T.astype(np.float32), usable.T.astype(np.float32))
+    target = np.repeat(target.T[..., None], len(PINBALL), 2).astype(np.float32)
+    return Examples(steps, context, target, np.tile(PINBALL, (len(target), 1, 1)), usable.T.astype(np.float32))

@@ -61,7 +61,7 @@ def gradients(
         quantiles, anchor, unit, actual, weight = _forecast(weights, windows, keep, batch, Layout((), block, window))
         target = (actual - anchor) / unit
         target += tf.stop_gradient(tf.clip_by_value(target, -WILDEST, WILDEST) - target)
-        losses = pinball(quantiles, target[..., 0], weight)
+        losses = pinball(quantiles, target, weight)
         loss = tf.reduce_mean(losses)
     return tape.gradient(loss, weights), tf.reduce_mean(tf.math.log(losses + 0.1))
 

@@ -76,7 +76,13 @@ def advance(
         began = time.perf_counter()
         index = stacked(*[run.draw(training_set, STRETCH).astype(np.int32) for run in runs], axis=1)
         rates = stacked(*[_rates(run, count) for run, count in zip(runs, left, strict=True)], axis=1)
-        tensors = (training_set.inputs, training_set.target, training_set.weight, training_set.origin_of)
+        tensors = (
+            training_set.inputs,
+            training_set.target,
+            training_set.levels,
+            training_set.weight,
+            training_set.origin_of,
+        )
         state = program(state, *tensors, index, rates, cutoff, np.int32(max(left)))
         state.step.numpy()  # Wait for the device, so that the clock is right.
         for run, count in zip(runs, left, strict=True):
@@ -110,6 +116,7 @@ def _program(family: str, window: int) -> Callable[..., optimiser.State]:
         state: optimiser.State,
         inputs: Inputs,
         target: tf.Tensor,
+        levels: tf.Tensor,
         weight: tf.Tensor,
         origin_of: tf.Tensor,
         index: tf.Tensor,
@@ -124,12 +131,12 @@ def _program(family: str, window: int) -> Callable[..., optimiser.State]:
             chosen = index[number]
             allowed = tf.gather(origin_of, chosen)[..., None] + tf.range(block) < cutoff
             weights = tf.transpose(tf.gather(weight, chosen) * tf.cast(allowed, tf.float32), time_first)
-            rows = (tf.gather(each, chosen)[..., -window - block :, :] for each in inputs)
-            batch = Inputs(*(tf.transpose(each, [*time_first, lead + 1]) for each in rows))
+            rows = (tf.gather(each, chosen)[..., -window - block :, :] for each in (*inputs, target, levels))
+            steps, context, wanted, held_at = (tf.transpose(each, [*time_first, lead + 1]) for each in rows)
             with tf.GradientTape() as tape:
                 tape.watch(state.weights)
-                quantiles = network(family, state.weights, batch, block)
-                losses = pinball(quantiles, tf.transpose(tf.gather(target, chosen), time_first), weights)
+                quantiles = network(family, state.weights, Inputs(steps, context), block)
+                losses = pinball(quantiles, wanted, weights, held_at)
                 loss = tf.reduce_sum(tf.reduce_mean(losses, -1))
             return number + 1, optimiser.update(state, tape.gradient(loss, state.weights), rates[number])
 

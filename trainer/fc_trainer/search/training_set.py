@@ -26,6 +26,7 @@ class TrainingSet:
     usable: np.ndarray  # [origins, series]: how much an example has to teach
     inputs: Inputs  # Example-major.
     target: tf.Tensor
+    levels: tf.Tensor
     weight: tf.Tensor
     origin_of: tf.Tensor
 
@@ -55,7 +56,7 @@ def make_training_set(problem: Problem, preprocessor: Preprocessor, cutoff: int,
         for chosen, is_rehearsal in ((origins, False), (origins[::REAL], True))
         for some in np.array_split(chosen, min(len(chosen), -(-len(chosen) * series // WINDOWS_AT_ONCE)))
     ]
-    steps, context, target, weight = zip(*in_parallel(examples_at, pieces), strict=True)
+    steps, context, target, levels, weight = zip(*in_parallel(examples_at, pieces), strict=True)
     origins = np.concatenate([some for some, _ in pieces])
     # The steps beyond the horizon, and the past covariates, matter less.
     weights = np.concatenate(weight).reshape(len(origins), series, -1)
@@ -66,6 +67,7 @@ def make_training_set(problem: Problem, preprocessor: Preprocessor, cutoff: int,
         weights.max(2),
         Inputs(tf.concat(steps, 0), tf.concat(context, 0)),
         tf.concat(target, 0),
+        tf.concat(levels, 0),
         tf.constant(weights.reshape(-1, layout.block)),
         tf.constant(np.repeat(origins, series), tf.int32),
     )
