@@ -116,7 +116,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run.pretrain(recipe, corpus, tmp_path / "parts.npz", stop_after_one)
     with pytest.raises(InputError, match="other settings"):
-        run.pretrain(recipe._replace(seed=1), corpus, tmp_path / "parts.npz", stop_after_one)
+        run.pretrain(recipe._replace(seed=recipe.seed + 1), corpus, tmp_path / "parts.npz", stop_after_one)
     done = []
     resumed = run.pretrain(recipe, corpus, tmp_path / "parts.npz", lambda number, _: done.append(number)).weights
     assert done == [2]
