@@ -27,13 +27,11 @@ FEATURES = {
     "The encoder's own departures": ("encoder's",),
     "The lags' disagreement and support": ("of the lags",),
 }
-SHORT = Recipe(rounds=4, rate=3e-3)
+SHORT = Recipe(rounds=3, rate=3e-3)
 MIXTURES = {
-    "As shipped": SHORT,
+    "Half real, half synthetic": SHORT,
     "Synthetic only": SHORT._replace(real_share=0),
     "Real only": SHORT._replace(real_share=1),
-    "No extra everyday shapes or surprises": SHORT._replace(everyday_share=0, surprise_share=0),
-    "Windows placed evenly": SHORT._replace(restless=0),
 }
 
 

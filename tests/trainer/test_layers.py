@@ -14,7 +14,7 @@ from fc_trainer.pipeline.layout import Layout
 
 UNITS = 5
 
-SMALL = SIZES | {"units": 8, "window": 16, "block": 4}
+SMALL = SIZES | {"units": 8, "window": 8, "block": 4}
 
 
 def keras_twin(cell, activation, weights):

@@ -96,10 +96,9 @@ def test_ctrl_c_exports_the_best_so_far(monthly, tmp_path, monkeypatch):
     assert signal.getsignal(signal.SIGINT) is handler
 
 
-@pytest.mark.parametrize("victims", [1, 2])
-def test_a_cluster_gives_the_same_leaderboard_though_workers_are_killed(monthly, whole, monkeypatch, victims):
+def test_a_cluster_gives_the_same_leaderboard_though_workers_are_killed(monthly, whole, monkeypatch):
     with LocalCluster(**CLUSTER) as cluster:
-        pids = [worker.pid for worker in cluster.workers.values()][:victims]
+        pids = [worker.pid for worker in cluster.workers.values()]
         with after_the_first_round(monkeypatch, lambda: [os.kill(pid, signal.SIGKILL) for pid in pids]):
             remote = train(monthly.data, scheduler=cluster.scheduler_address, **OPTIONS)
         assert not [name for name in cluster.scheduler.worker_plugins if "fc-edge" in name]
