@@ -159,3 +159,12 @@ def test_the_unit_root_test_the_order_and_the_fit_are_those_of_statsmodels(seed)
     np.testing.assert_allclose(fitted.coefficients[:-1], expected.coefs, atol=1e-9)
     np.testing.assert_allclose(fitted.drift, expected.intercept, atol=1e-9)
     assert fitted.whiteness == pytest.approx(expected.test_whiteness(expected.k_ar + 4, adjusted=True).pvalue, abs=0.02)
+
+
+def test_a_price_beside_its_own_rounded_change_gets_no_huge_coefficients():
+    rng, noise = np.random.default_rng(0), np.random.default_rng(1).standard_normal(800)
+    change = rng.standard_normal(800)
+    for row in range(3, 800):
+        change[row] += 0.5 * change[row - 3]
+    values = np.column_stack([0.03 * change.cumsum(), change + 1e-4 * noise]).astype(np.float32).astype(float)
+    assert np.abs(fit_group(values, 6).coefficients).max() < 5

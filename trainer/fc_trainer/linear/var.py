@@ -10,6 +10,10 @@ from fc_trainer.linear import filters
 from fc_trainer.linear.filters import Fitted, Sample
 from fc_trainer.pipeline.linear import Linear
 
+# Of the largest singular value. A price beside its own change is collinear across lags but for rounding, to which huge
+# coefficients would be fitted.
+COLLINEAR = 1e-3
+
 
 def fit_var(sample: Sample, seconds: float = np.inf) -> Linear:
     """One VAR for each group of correlated series. Groups are as large as the rows can support, up to eight."""
@@ -32,7 +36,7 @@ def fit_group(values: np.ndarray, most_lags: int) -> Fitted:
     coefficients, drift, whiteness = np.zeros((0, size, size)), steps.mean(0), np.nan
     for lags in range(_order_of_least_aic(steps, most_lags) if most_lags else 0, 0, -1):
         design = filters.lagged(steps, lags)
-        solution = np.linalg.lstsq(design, steps[lags:])[0]
+        solution = np.linalg.lstsq(design, steps[lags:], rcond=COLLINEAR)[0]
         by_lag = solution[1:].reshape(lags, size, size).transpose(0, 2, 1)
         if _is_stable(by_lag):
             coefficients, drift = by_lag, solution[0]
