@@ -37,7 +37,7 @@ def rounded(prior: Prior) -> Prior:
 
     def stored(name: str, weight: np.ndarray) -> np.ndarray:
         large = name.startswith("series") and len(weight) > 1
-        return (_to_8_bits(weight) if large else weight).astype(np.float16).astype(np.float32)
+        return to_16_bits(_to_8_bits(weight) if large else weight)
 
     return Prior._make({name: stored(name, weight) for name, weight in part.items()} for part in prior)
 
@@ -51,6 +51,11 @@ def save_prior(path: Path, prior: Prior, features: Sequence[str]) -> None:
     buffer = io.BytesIO()
     np.savez_compressed(buffer, allow_pickle=False, features=np.array(features), **halves)
     write_atomically(path, buffer.getvalue())
+
+
+def to_16_bits(weight: np.ndarray) -> np.ndarray:
+    """Still float32, but a model file then stores it in half the room."""
+    return weight.astype(np.float16).astype(np.float32)
 
 
 def _to_8_bits(kernel: np.ndarray) -> np.ndarray:

@@ -15,7 +15,8 @@ GROUP = 8  # So many neighbouring windows may be each other's peers.
 FULL_HISTORY = 0.5  # The share of draws whose windows may read a whole context.
 SILENT, NEW = 0.05, 0.03  # The shares of windows whose last rows are missing, and of those with only a few rows.
 COMPARED_ROWS = 1000
-FADING, MOST_UNREST = 0.85, 8.0
+FADING = 0.85  # The recent error remembers about seven rows, so it is still high through the days after an upset.
+MOST_UNREST = 8.0  # Times the usual error. Without it, one glitch would draw most of its series' windows.
 # The horizons that people ask for, by the first season.
 HORIZONS = {
     1: (6, 12, 20, 30, 48, 48),

@@ -11,6 +11,7 @@ from scipy.special import log_softmax
 from fc_runtime.errors import InputError
 from fc_trainer.networks.layers import average
 from fc_trainer.pipeline.members import Networks
+from fc_trainer.prior import to_16_bits
 from fc_trainer.search.candidates import Candidate
 from fc_trainer.search.recipe import Recipe
 from fc_trainer.search.space import Plan
@@ -120,12 +121,7 @@ def _merged(candidates: Sequence[Candidate]) -> Networks:
     members = [each.member for each in candidates if isinstance(each.member, Networks)]
     shares = [each.share or 1 for each in candidates]
     means = [average(group, shares) for group in zip(*(each.weights for each in members), strict=True)]
-    return replace(members[0], weights=[tf.nest.map_structure(_in_16_bits, each) for each in means])
-
-
-def _in_16_bits(weight: np.ndarray) -> np.ndarray:
-    """The file then stores it in half the room."""
-    return weight.astype(np.float16).astype(np.float32)
+    return replace(members[0], weights=[tf.nest.map_structure(to_16_bits, each) for each in means])
 
 
 def blend(validation: Validation, forecasts: Sequence[np.ndarray], default: Sequence[float]) -> np.ndarray:
