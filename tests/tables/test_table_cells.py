@@ -280,6 +280,30 @@ def test_shapes(read, text, names, values):
     assert_array_equal(table.values, values)
 
 
+TITLED = {
+    "dated": CLEAN,
+    "unnamed dates": ",north,south\n" + BODY,
+    "years": "year,north,south\n" + "".join(f"{2001 + row},{row % 3},{row % 4}\n" for row in range(9)),
+    "years, under codes": "year,101,205\n" + "".join(f"{2001 + row},{row % 3},{row % 4}\n" for row in range(9)),
+    "undated": "north,south\n" + "".join(f"{100 + row},{200 - row}\n" for row in range(9)),
+    "one column": "sales\n" + "".join(f"{100 + row}\n" for row in range(9)),
+}
+
+
+@pytest.mark.parametrize("name", TITLED)
+def test_numbers_and_dates_above_the_header_are_titles(read, name):
+    clean = read(TITLED[name])
+    for title in ("2023", "2023\n", "1.5", "Table 1\n2023\n", "2023\nSales report", "2023\n2024", "Year,2023",
+                  "Sales,by region,all stores\n2023", "2023-01-01,2023-01-14", "Period,2023-01-01,2023-01-14"):  # fmt: skip
+        table = read(f"{title}\n{TITLED[name]}")
+        assert (table.names, list(table.times)) == (clean.names, list(clean.times)), title
+        assert_array_equal(table.values, clean.values, title)
+
+
+def test_a_word_among_the_first_readings_of_one_column_is_no_header(read):
+    assert_array_equal(read("x\n1\nerror\n3\n4\n5\n6\n").values[:, 0], [1, nan, 3, 4, 5, 6])
+
+
 def test_a_span_of_dates_above_an_undated_table_is_no_header(read):
     table = read("From,01.01.2024,To,09.01.2024\na,b\n" + "1.5,2\n" * 9)
     assert (table.names, len(table.values)) == (("a", "b"), 9)

@@ -7,6 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
+from statistics import mode
 from typing import IO, Any
 
 import numpy as np
@@ -157,12 +158,13 @@ def _separator(lines: list[str]) -> str:
     if score(NO_SEPARATOR)[0] <= scores[best][0]:
         return best
     # Each line is a number as a whole, as 1,5 is. It is two cells only if the header is, or if there is no header.
-    first = next((row for row, line in enumerate(lines) if kind_of(split(line, NO_SEPARATOR)[0]) == NUMBER), 0)
-    widths = Counter(len(split(line, best)) for line in lines[first:])
-    width, count = widths.most_common(1)[0]
-    if first and len(split(lines[first - 1], best)) == width > 1 and (best != " " or len(widths) == 1):
-        return best
-    return best if not first and width > 1 and count == widths.total() else NO_SEPARATOR
+    shapes = [(kind_of(split(line, NO_SEPARATOR)[0]) == NUMBER, len(split(line, best))) for line in lines]
+    width = mode([cells for number, cells in shapes if number] or [cells for _, cells in shapes])
+    first = shapes.index((True, width)) if (True, width) in shapes else 0
+    header = [cells for number, cells in shapes[:first] if not number][-1:]
+    even = all(cells == width for _, cells in shapes[first if header else 0 :])
+    fits = header == [width] and (even or best != " ") if header else even
+    return best if width > 1 and fits else NO_SEPARATOR
 
 
 def _text_columns(names: list[str], samples: list[tuple[str, ...]], request: Request) -> set[int]:

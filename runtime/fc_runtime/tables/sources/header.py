@@ -78,24 +78,33 @@ def find_header(rows: list[Row], request: Request) -> Header | None:
     else:
         start += _is_header_of_numbers(rows, start, request)
         block = _rows_above(rows, start, np.compress(usual == NUMBER, places).tolist() or places)
-        names = _with_row_labels(_names(block, max(map(len, rows[start:])), request), rows[start:]) if block else []
+        used = np.compress((kinds[start:] != EMPTY).any(0), places).max(initial=0) + 1
+        names = _with_row_labels(_names(block, used, request), rows[start:]) if block else []
     return Header(names, start, int(np.count_nonzero(values[start:])), sum(map(any, rows[:start])) - bool(names))
 
 
 def _first_data_row(rows: list[Row], kinds: np.ndarray, usual: np.ndarray) -> int:
-    """Find the first clean row, and go up from it over those that are data with a flaw."""
+    """Find the first clean row below any titles, and go up from it over those that are data with a flaw."""
     dated, numbers, values = TIME in usual, (kinds == NUMBER).sum(1), kinds[:, usual == NUMBER]
-    lead = kinds[:, np.argmax(usual == (TIME if dated else NUMBER))]
+    lead = kinds[:, first := np.argmax(usual == (TIME if dated else NUMBER))]
     likely = lead == TIME if dated else (lead == NUMBER) | ((lead == EMPTY) & (numbers > 0))
     clean = likely & (values == NUMBER).any(1) & ~np.isin(values, (TEXT, TIME)).any(1)
     valued = (numbers > 0) | (kinds == TIME).any(1)
     filled = (kinds[valued] != EMPTY).sum(0)
     columns = np.count_nonzero(filled > (valued.sum() > 2))  # A lone cell among many rows makes no column.
-    names = ~valued & ((kinds == TEXT).sum(1) >= max(2, columns - 1))
+    names = ~valued & ((kinds == TEXT).sum(1) >= max(min(columns, 2), columns - 1))
+    timed = np.array([is_time_name("".join(row[first : first + 1])) for row in rows])
     start = int(np.argmax(clean if clean.any() else likely))
-    # Details such as "Latitude, 52.5" look like data, but a new row of names follows them, and then more data.
-    for later in start + np.flatnonzero(names[start : start + 30])[:1]:
-        if not (kinds[:start] == kinds[later]).all(1).any() and clean[later:].sum() > later - start:
+    # Details such as "Latitude, 52.5" or "2023" look like data, but a row of names follows them, and then more data.
+    for later in start + np.flatnonzero((names | timed)[start : start + 30])[:1]:
+        above = numbers[start:later].sum()
+        if columns > 1:
+            titles = above == 1 or not (kinds[:start] == kinds[later]).all(1).any()
+        else:  # Here a word may as well be a reading that failed.
+            titles = above <= 2 and (
+                not any(map(any, rows[:start])) or TIME in kinds[:later] or is_time(rows[start][0])
+            )
+        if titles and clean[later:].sum() > later - start:
             start = int(later + clean[later:].argmax())
     for row in reversed(range(start)):
         if dated:  # It has numbers, and its date is mistyped.
@@ -103,7 +112,7 @@ def _first_data_row(rows: list[Row], kinds: np.ndarray, usual: np.ndarray) -> in
             flawed = numbers[row] > bare and (bare or re.match(r"\d+[-/.]\d+[-/.]\d", rows[row][0]))
         else:  # It starts with a word, right below the names, or it says only "missing".
             missing = (kinds[row] == EMPTY).all() and any(len(cell) > 1 or cell in ("?", "-") for cell in rows[row])
-            flawed = missing or (row and numbers[row] and names[row - 1])
+            flawed = missing or (row and numbers[row] and names[row - 1] and not timed[row])
         if likely[row] or flawed:
             start = row
         elif (kinds[row] != EMPTY).any():
@@ -118,6 +127,9 @@ def _row_of_times(rows: list[Row], kinds: np.ndarray, start: int, *, labelled: b
         filled = sum(map(bool, row))
         widest, wider = max(widest, filled), filled > widest
         if (wider or at <= start) and (labelled or at < start or TIME in kinds[at]) and (times := times_across(row)):
+            under = at + 1 + int(kinds[at + 1 :].any(1).argmax())
+            if len(times) == 2 and (TEXT in kinds[under, times] or is_time_name("".join(rows[under][:1]))):
+                continue  # The span of a table that has names of its own.
             below = kinds[at + 1 :][(kinds[at + 1 :] == NUMBER).any(1)]
             if len(below) and len(times) >= (below[0] == NUMBER).sum() / 2 and (below == TIME).any(1).mean() <= 0.5:
                 return at
@@ -141,7 +153,8 @@ def _rows_above(rows: list[Row], start: int, valued: list[int]) -> list[Row]:
     """The nearest run of rows above the data that have something over its columns of numbers."""
     block: list[Row] = []
     for row in reversed(rows[:start]):
-        over_numbers = any(row[place] for place in valued if place < len(row))
+        title = block and len(valued) > 1 and not any(row[1:])
+        over_numbers = not title and any(row[place] for place in valued if place < len(row))
         one_short = len(row) == len(rows[start]) - 1 > 0 and all(row) and (len(row) > 1 or " " not in row[0])
         if over_numbers or (not block and (one_short or (len(row) > 1 and is_time_name(row[0])))):
             block.insert(0, list(map(tidy, row)))
@@ -157,8 +170,8 @@ def _names(block: list[Row], width: int, request: Request) -> list[str]:
         cells = [cell for cell in block[at][:width] if cell.strip("-=: ")]
         variety = len({*cells}) / (2 if share(lambda cell: UNIT.fullmatch(cell[:60]), cells) > 0.5 else 1)
         timed = [1.5 if plain(cell) in TIME_WORDS else 1.25 for cell in cells[:10] if is_time_name(cell)]
-        valued = any(kind_of(cell) in (NUMBER, TIME) for cell in cells[:10])
-        return sum(map(request.wants, {*cells})), variety + max(timed, default=0) * (len(cells) > 1) - 2 * valued, at
+        valued = max(({NUMBER: 2, TIME: 3}.get(kind_of(cell), 0) for cell in cells[:10]), default=0)
+        return sum(map(request.wants, {*cells})), variety + max(timed, default=0) * (len(cells) > 1) - valued, at
 
     best = max(range(len(block)), key=merit)
     names = [block[best][0].removeprefix("# "), *block[best][1:]]
