@@ -31,6 +31,27 @@ def plan_of(frame, history=TRAINED, horizon=2):
     return read_plan(frame, NONE, history=history, known=["holiday"], horizon=horizon)
 
 
+def test_the_notes_on_one_label_tell_nothing_of_the_others():
+    rows = store("x", "north", pd.date_range("2024-01-01", periods=14)).astype({"sales": object})
+    rows.loc[1:6, "sales"] = ["error", "<1", -9999, -9999, np.inf, 12]
+    rows.loc[7, "holiday"], rows.loc[8, "store"] = "new", "X"
+    flawed, clean = pd.concat([rows.drop(10), rows[11:12]]), store("y", "north", DAYS[2:], 20)
+    both = pd.concat([flawed, clean])
+    for label, alone in (("x", flawed), ("y", clean)):
+        for last_rows in (None, 3):
+            asked = {"schema": TRAINED.schema, "label": label, "last_rows": last_rows}
+            assert read_table(both, **asked).notes == read_table(alone, **asked).notes
+    notes = " ".join(read_table(both, schema=TRAINED.schema, label="x").notes)
+    for flaw in ("1 absent row", "1 unreadable", "'<1'", "-9999", "1 infinite", "'new'", "'X'", "a time repeats"):
+        assert flaw in notes
+
+
+def test_the_notes_on_one_label_pass_over_the_columns_of_the_others():
+    schema = read_table(STORES[["date", "store", "sales"]]).schema
+    wide = pd.DataFrame({"date": DAYS, "x": [1, 2, "error", 4, 5, 6], "y": range(6)})
+    assert [len(read_table(wide, schema=schema, label=label).notes) for label in "xy"] == [2, 1]
+
+
 def test_each_label_has_every_field_and_gaps_outside_its_own_span():
     assert (TRAINED.labels, TRAINED.fields) == (("x", "y", "z"), ("sales", "holiday", "region", "size"))
     assert TRAINED.names[4:8] == ("y", "y/holiday", "y/region", "y/size")

@@ -26,8 +26,10 @@ def lay_out(
     starts, ends = np.full(labels, last + 1), np.full(labels, last if schema.sales_log else first)
     np.minimum.at(starts, series.groups[usable], slots[usable])
     np.maximum.at(ends, series.groups[usable], slots[usable])
+    own = np.zeros(labels, bool)  # The labels that are asked for.
+    own[series.groups[request.noted(usable)]] = True
     if last_rows is not None:
-        end = int(ends.min(where=starts <= last, initial=last)) if request.labels else last
+        end = int(ends.min(where=own, initial=last)) if request.labels else last
         first = max(first, end - max(last_rows, 1) + 1)
     count = last - first + 1
     span = f"{calendar.label(first)} to {calendar.label(last)}, {calendar.description}"
@@ -43,7 +45,7 @@ def lay_out(
         rows, places = rows[order], places[order]
     within = (np.arange(first, last + 1) >= starts[:, None]) & (np.arange(first, last + 1) <= ends[:, None])
     values = np.full((labels, len(schema.fields), count), np.nan)
-    repeats = readings = partial = 0
+    repeats = readings = own_repeats = partial = 0
     for position, name in enumerate(schema.fields):
         if name in series.static:
             values[:, position] = np.where(within, series.static[name][:, None], np.nan)
@@ -54,9 +56,11 @@ def lay_out(
             how, heads = schema.how(name, request.options.aggregate), np.flatnonzero(np.diff(places[given], prepend=-1))
             column, where = _combine(column[given], heads, how), places[given][heads]
             repeats, readings = repeats + given.sum() - len(heads), readings + given.sum()
+            noted = own[where // count] & (name not in request.other_columns)
+            own_repeats += (np.diff(heads, append=given.sum()) - 1)[noted].sum()
             if sampling.finer and not schema.sales_log and name not in schema.static:
                 short = _partial(sampling, series.groups, field, rows, heads, summed=how == "sum")
-                column[short], partial = np.nan, partial + int(short.sum())
+                column[short], partial = np.nan, partial + int(short[noted].sum())
         flat = np.full(labels * count, np.nan)
         if schema.sales_log and schema.holds_values(name):
             flat[within.ravel()], column = 0, np.nan_to_num(column)
@@ -67,7 +71,7 @@ def lay_out(
             f"Many rows share a time, such as {calendar.label(np.bincount(places).argmax() % count + first)}. Name the "
             "column that tells the series apart with --id-col, or combine the rows with --aggregate sum, mean or last."
         )
-    _describe(request, sampling, repeats, partial, int((within & ~present).sum()), schema)
+    _describe(request, sampling, own_repeats, partial, int((within & ~present)[own].sum()), schema)
     times = calendar.times_at(np.arange(first, last + 1))
     return values.reshape(-1, count).T, (within if schema.sales_log else present).T, times
 

@@ -54,7 +54,7 @@ def read_table(
         unknown: the value of a text that the schema's categories lack.
     """
     request = schema.request(options) if schema else Request(options, covariates=tuple(covariates))
-    request.most_series = most_series
+    request.label, request.most_series = label, most_series
     series, layout = _read_series(open_sheet(source, request), request, schema)
     for name in series.fields.keys() & request.found.categories.keys():
         series.fields[name][series.fields[name] == UNKNOWN] = unknown
@@ -93,6 +93,9 @@ def _read_series(sheet: Sheet, request: Request, schema: Schema | None) -> tuple
         places = lookup(schema.names, headings)
         if names := tuple(name for name, place in zip(schema.names, places, strict=True) if place is not None):
             request.wanted, request.labels, request.sole = names, (), None
+            if request.label:
+                own = {schema.name(schema.label(request.label), name) for name in schema.fields}
+                request.other_columns = frozenset(names) - own
     timing = find_time_columns(sheet.columns, request)
     keep = data_rows(sheet, timing, request)
     if not keep.any():
@@ -185,9 +188,12 @@ def _with_values(table: Table, request: Request) -> Table:
 
 
 def _notes(table: Table, request: Request, last_rows: int | None) -> tuple[str, ...]:
-    first, last = (table.calendar.text(table.times[row]) for row in (0, -1))
-    rows = counted(len(table.times), "row")
-    extent = f", of which the model uses the last {rows}" if len(table.times) == last_rows else f" of {rows}"
+    present = table.present.any(1)
+    stop = len(present) - int(present[::-1].argmax())
+    start = 0 if stop == last_rows else int(present.argmax())
+    first, last = (table.calendar.text(table.times[row]) for row in (start, stop - 1))
+    rows = counted(stop - start, "row")
+    extent = f", of which the model uses the last {rows}" if stop == last_rows else f" of {rows}"
     what = counted(len(table.labels), "label") if table.labels else f"{len(table.names):,} series"
     clauses = [f"Read {what}{extent}, {table.calendar.description}, from {first} to {last}"]
     if table.layout.id:
@@ -195,7 +201,7 @@ def _notes(table: Table, request: Request, last_rows: int | None) -> tuple[str, 
     if table.labels and not request.wanted:
         roles = {"values": table.schema.value_fields, "each label's description": table.static}
         clauses += [f"{role} in {listing(names)}" for role, names in roles.items() if names]
-    if np.isnan(table.values[-1]).all():
+    if np.isnan(table.values[stop - 1]).all():
         clauses.append("the last row has a time but no values")
     aside = _set_aside(request)
     return (_sentence(clauses + request.understood), *["Set aside: " + _sentence(aside)] * bool(aside))

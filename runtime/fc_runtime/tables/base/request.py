@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .calendar import Calendar
 from .cells import Column
 from .names import find, key, lookup
@@ -41,7 +43,8 @@ class Request:
 
     The fields from `wanted` to `sales_log` come from the model's schema, if there is one. `covariates` are the names
     that a model to be trained gives that role. The file's own dialect is `found`, and `learned` holds the options that
-    it has settled.
+    it has settled. Every label is read, but the notes tell only of those asked for: of `own_rows`, and not of
+    `other_columns`.
     """
 
     options: ReadOptions
@@ -54,6 +57,7 @@ class Request:
     static: tuple[str, ...] = ()
     sales_log: bool = False
     covariates: tuple[str, ...] = ()
+    label: str | None = None
     most_series: int | None = None
     serial_epoch: int = 25_569  # A spreadsheet's number for 1 January 1970.
     understood: list[str] = field(default_factory=list)
@@ -61,6 +65,8 @@ class Request:
     unused: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     found: Dialect = field(default_factory=Dialect)
     learned: dict[str, Any] = field(default_factory=dict)
+    own_rows: np.ndarray | np.bool_ = np.True_
+    other_columns: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         self.wanted_keys = frozenset(map(key, self.wanted + self.labels))
@@ -74,6 +80,10 @@ class Request:
 
     def wants(self, name: str) -> bool:
         return key(name) in self.wanted_keys
+
+    def noted(self, rows: np.ndarray, column: str = "") -> np.ndarray:
+        """Those of the marked `rows` that a note should tell of."""
+        return rows & self.own_rows & (column not in self.other_columns)
 
     def goes_beside(self, column: Column) -> bool:
         """Whether the column must be kept beside the values. In long form it gives each label a `label/column`."""

@@ -9,7 +9,7 @@ from fc_runtime.lazy import pd
 
 from ..base.cells import Column, combined, first_rows, pick
 from ..base.limits import check_size
-from ..base.names import distinct, key, listing, tidy
+from ..base.names import distinct, key, listing, lookup, tidy
 from ..base.request import Request
 from ..base.vocabulary import SERIES_NAMES, is_label_name
 from .dates import Times
@@ -42,6 +42,10 @@ def read_labels(columns: list[Column], times: Times | None, request: Request) ->
     firsts = first_rows(groups)
     attributes = {name: tuple(texts[code] for code in codes[firsts]) for name, (codes, texts) in coded.items()}
     names = distinct("/".join(own) or "unnamed" for own in zip(*attributes.values(), strict=True))
+    # A model of fixed columns names its labels, alone or as `label/column`.
+    fixed = [] if request.labels else [*request.wanted, *(name.rpartition("/")[0] for name in request.wanted)]
+    if asked := {*lookup([request.label] if request.label else fixed, names)} - {None}:
+        request.own_rows = np.isin(groups, np.array([*asked]))
     return Labels(names, attributes, groups, tuple(coded))
 
 
@@ -123,8 +127,11 @@ def _merge_cases(codes: np.ndarray, names: list[str], times: Times, request: Req
     if _pairs(merged[codes], moments) < _pairs(codes, moments):
         return codes, names
     usual = {merged[code]: names[code] for code in np.argsort(np.bincount(codes), kind="stable")}
-    others = [name for code, name in enumerate(names) if name != usual[merged[code]]]
-    request.understood.append(f"{listing(others)} as another spelling of a label")
+    asked = key(request.label or "").rstrip(".")
+    if others := [
+        name for name, at in zip(names, merged, strict=True) if name != usual[at] and asked in ("", keys[at])
+    ]:
+        request.understood.append(f"{listing(others)} as another spelling of a label")
     return merged[codes], [usual[code] for code in range(len(keys))]
 
 

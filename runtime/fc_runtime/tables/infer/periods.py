@@ -41,11 +41,12 @@ def usable_rows(
     slots, usable = calendar.locate(sampling.ticks)
     if not usable.any():
         raise InputError(f"All rows fall outside the model's calendar ({calendar.description}).")
-    if not usable.all():
-        request.set_aside.append(f"{counted(int((~usable).sum()), 'row')} outside the usual days or hours")
+    if outside := int(request.noted(~usable).sum()):
+        request.set_aside.append(f"{counted(outside, 'row')} outside the usual days or hours")
     _refuse_strays(distinct_ticks(slots[usable]), calendar)
     if trim and calendar.dated and (ahead := _filled_ahead(series, slots, usable, calendar)).any():
-        request.set_aside.append(f"{counted(int(ahead.sum()), 'last row')} with a time and no values")
+        if empty := int(request.noted(ahead).sum()):
+            request.set_aside.append(f"{counted(empty, 'last row')} with a time and no values")
         usable &= ~ahead
     if sampling.resampled:
         ticks = distinct_ticks(sampling.ticks[usable])
@@ -55,7 +56,8 @@ def usable_rows(
             exact = sampling.finer and not request.sales_log
             if cut_short(sampling, edge, side)[0] if exact else _stops_early(calendar, ticks, side):
                 which = "unfinished last" if side > 0 else "incomplete first"
-                request.set_aside.append(f"the {which} period ({calendar.label(edges[side])})")
+                if request.noted(slots == edges[side]).any():
+                    request.set_aside.append(f"the {which} period ({calendar.label(edges[side])})")
                 usable &= slots != edges[side]
         if not usable.any():
             raise InputError(f"The data does not cover one whole period ({calendar.description}).")

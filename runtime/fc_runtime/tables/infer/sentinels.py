@@ -37,13 +37,14 @@ def remove_sentinels(series: Observations, request: Request) -> None:
         found |= {(name, value)} if name in fields else set()
     counts = dict.fromkeys(sorted(value for _, value in found), 0)
     for name, value in found:
-        counts[value] += int((gaps := fields[name] == value).sum())
+        counts[value] += int(request.noted(gaps := fields[name] == value, name).sum())
         fields[name] = np.where(gaps, np.nan, fields[name])
     request.learned["sentinels"] = tuple(sorted(found))
     for value in filter(counts.get, counts):
         cells = counted(counts[value], "cell")
         request.set_aside.append(f"{value:.10g} as missing in {cells} (--na-values none keeps it)")
-    for value in {value for _, value, _, isolated, _ in verdicts if isolated} - counts.keys():
+    kept = {(name, value) for name, value, _, isolated, _ in verdicts if isolated and value not in counts}
+    for value in {value for name, value in kept if request.noted(fields[name] == value, name).any()}:
         request.understood.append(f"{value:.10g} as a reading (--na-values={value:.10g} makes it a gap)")
 
 

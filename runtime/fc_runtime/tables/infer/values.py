@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +38,8 @@ def read_categories(column: Column, request: Request) -> np.ndarray:
             raise InputError(f"{listing([column.name])} has {len(listed):,} texts; the limit is {MOST_CATEGORIES:,}.")
     request.found.categories[column.name] = listed
     places = Places(listed)
-    if unknown := [text for text in texts if text and places[text] is None]:
+    met = np.bincount(codes, request.noted(codes >= 0, column.name))
+    if unknown := [text for text in compress(texts, met) if text and places[text] is None]:
         request.set_aside.append(f"{listing(unknown)} in {listing([column.name])}, which the model has not seen")
     return np.array([UNKNOWN if text and places[text] is None else places[text] for text in texts], float)[codes]
 
@@ -79,8 +81,8 @@ def read_numbers(columns: list[Column], sheet: Sheet, request: Request) -> dict[
             del result[column]
     declared = declared_missing(request.options.na_values)[1]
     for column, values in result.items():
-        if (infinite := np.isinf(values)).any():
-            request.set_aside.append(f"{counted(infinite.sum(), 'infinite value')} in {listing([column.name])}")
+        if (infinite := np.isinf(values)).any() and (count := request.noted(infinite, column.name).sum()):
+            request.set_aside.append(f"{counted(count, 'infinite value')} in {listing([column.name])}")
         if (gaps := infinite | np.isin(values, declared) if declared else infinite).any():
             result[column] = np.where(gaps, np.nan, values)
     return result
@@ -170,16 +172,20 @@ def _fill(column: Column, values: np.ndarray, cells: _Texts, mark: str, request:
     one_word = len(unread) <= 2 and not garbled and good >= 3
     if good < bad and not one_word:
         return False
-    examples = listing(garbled or unread, limit=2)
     if sum(garbled.values()) > max(1, good / 5):
         if request.wanted and not request.wants(column.name):
             return False
         raise InputError(
-            f"The column {shown} mixes numbers with cells such as {examples}. "
+            f"The column {shown} mixes numbers with cells such as {listing(garbled, limit=2)}. "
             "Correct them, list them in --na-values, or choose the columns with --value-col."
         )
-    if unread:
-        request.set_aside.append(f"{counted(bad, 'unreadable cell')} in {shown} ({examples})")
-    if below := [text for text in cells.texts if text.startswith("<") and read_number(text)]:
+    met = np.bincount(cells.codes, request.noted(np.ones(len(values), bool), column.name)[cells.rows])
+    noted = {text: int(count) for text, count in zip(cells.texts, met, strict=True) if count}
+    if own := [text for text in unread if text in noted]:
+        examples = listing([text for text in own if text in garbled] or own, limit=2)
+        request.set_aside.append(
+            f"{counted(sum(map(noted.__getitem__, own)), 'unreadable cell')} in {shown} ({examples})"
+        )
+    if below := [text for text in noted if text.startswith("<") and read_number(text)]:
         request.understood.append(f"{listing(below[:1])} in {shown} as half that limit")
     return True
