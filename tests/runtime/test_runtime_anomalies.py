@@ -59,6 +59,18 @@ def test_whole_file_reports_what_the_stream_does(request, name, series):
     assert {"spike", "shift"} == set(whole["kind"])
 
 
+def test_each_label_has_the_alarms_that_it_has_alone(rooms):
+    model = Forecaster.load(rooms.model)
+    frame = rooms.frame[:360].query("room != 'hall' or index > 60").sample(frac=0.9, random_state=0).sort_index()
+    together = model.anomalies(frame, alarm_every=20)
+    assert together["time"].is_monotonic_increasing
+    for room in model.card.labels:
+        alone = model.anomalies(frame, alarm_every=20, label=room)
+        own = together[together["series"].str.startswith(f"{room}/")].reset_index(drop=True)
+        assert len(alone) > 0
+        pd.testing.assert_frame_equal(own, alone, atol=0.02)
+
+
 def test_promotion_is_no_anomaly_even_when_it_was_not_announced(promotions):
     live = promotions.frame[400:]
     answers = streamed(Forecaster.load(promotions.model), promotions.data, live)

@@ -59,9 +59,10 @@ def test_intervals_of_every_method_cover_what_they_should(hourly):
 
 def test_many_series_take_fewer_forecasts_side_by_side_for_the_same_scores(hourly, monkeypatch):
     model, sizes = Forecaster.load(hourly.model), []
+    monkeypatch.setattr(rolling, "MOST_THREADS", 1)
     usual = model.backtest(hourly.frame, 30)
     monkeypatch.setattr(backtest, "TRIAL_FORECASTS", 1)
-    monkeypatch.setattr(rolling, "WIDE", 0)
+    monkeypatch.setattr(rolling, "MOST_THREADS", 4)
     monkeypatch.setattr(
         model, "run", lambda rows, *a, run=model.run, **k: sizes.append(len(rows)) or run(rows, *a, **k)
     )
