@@ -1,8 +1,11 @@
 """The fc-predict command."""
 
+import atexit
+import gc
 import importlib.util
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +90,11 @@ def main(model: str, device: str, data: str | None = None, **flags: Any) -> None
     if "quantiles" in options:
         options["quantiles"] = _levels(options["quantiles"])
     out, format = options.pop("out", None), options.pop("format", None)
-    forecaster = Forecaster.load(model, device=device)
+    atexit.register(gc.freeze)  # Spares the exit a search for garbage among all that the libraries hold.
+    with ThreadPoolExecutor(1) as pool:  # ONNX Runtime loads a model without Python's lock, so imports can go on.
+        loading = pool.submit(Forecaster.load, model, device=device)
+        importlib.import_module("fc_runtime.stream" if task == "stream" else "fc_runtime.prediction")
+    forecaster = loading.result()
     if task == "stream":
         # The first process of a container has no default action for this signal. The state is whole at any moment.
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
