@@ -58,6 +58,8 @@ def style_axes(axes: Axes, *, dated: bool) -> None:
     axes.grid(axis="y", color=FAINT)
     axes.set_axisbelow(True)
     axes.margins(x=0.01)
+    for axis in (axes.xaxis, axes.yaxis):  # It has no label, but finding a place for one would measure all its ticks.
+        axis.set_label_coords(0, 0)
     if dated:
         axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 
 from fc_runtime.drawing import draw_band, draw_line, style_axes, time_positions
 from fc_runtime.prediction import Prediction
@@ -32,7 +33,9 @@ def draw_prediction(prediction: Prediction) -> Figure:
         forecast = pd.DataFrame(results, prediction.panel.times(coming))
         _draw_series(axes, pd.Series(readings[past], table.times[past]), forecast, sorted(prediction.levels))
         title = "".join(filter(str.isprintable, name[:LONGEST_NAME])) + "…" * (len(name) > LONGEST_NAME)
-        axes.set_title(title, loc="left", fontsize=11, parse_math=False)
+        axes.set_title(title, loc="left", y=1, fontsize=11, parse_math=False)
+        # Else each pass of the layout finds the ticks again, as it would to place a title without `y`.
+        axes.xaxis.set_major_locator(FixedLocator(axes.get_xticks().tolist()))
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper right", ncols=6, frameon=False)
     return figure
 
