@@ -59,7 +59,8 @@ class Card:
             )
 
     def to_json(self, indent: int | None = None) -> str:
-        return json.dumps(asdict(self), indent=indent, ensure_ascii=False, allow_nan=False)
+        tight = None if indent else (",", ":")  # The spaces would be a tenth of a wide model's card.
+        return json.dumps(asdict(self), indent=indent, separators=tight, ensure_ascii=False, allow_nan=False)
 
     @classmethod
     def from_json(cls, text: str | bytes, name: str) -> Card:

@@ -10,8 +10,10 @@ from fc_runtime.session import import_onnxruntime, open_session
 from fc_trainer import train
 from fc_trainer.export.convert import to_onnx
 from fc_trainer.export.graphs import all_graphs
+from fc_trainer.export.rounding import rounded_filter
 from fc_trainer.panel import Panel
 from fc_trainer.pipeline.blocks import in_blocks
+from fc_trainer.pipeline.linear import Linear
 
 ROWS = np.random.default_rng(0).standard_normal((70, 64), np.float32)
 
@@ -36,6 +38,9 @@ def kernels():
         "int8 by column": (whole, 1),
         "int8 by row": (whole.T, 1),
         "float16": (rng.standard_normal((64, 64)).astype(np.float16), 2),
+        "int16": (rng.integers(-(2**15), 2**15, (64, 64)) / 2**12, 2),
+        "a few numbers": (rng.choice([0.1, -1e9, np.pi], (64, 64)), 1),
+        "one number": (np.full((64, 64), 0.1), 0),
         "nearly int8": (whole + 1e-6 * np.eye(64), 4),
     }
 
@@ -50,7 +55,9 @@ def test_a_kernel_is_stored_as_narrow_as_is_exact_and_is_a_constant_again_at_loa
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "loaded.onnx"), 4
     onnxruntime.InferenceSession(model.SerializeToString(), options)
-    assert not {"Cast", "Mul"} & set(operators(*all_graphs(onnx.load(tmp_path / "loaded.onnx").graph)))
+    assert not {"Cast", "Mul", "Gather", "Expand"} & set(
+        operators(*all_graphs(onnx.load(tmp_path / "loaded.onnx").graph))
+    )
 
 
 def test_what_only_one_branch_needs_runs_only_there():
@@ -106,9 +113,27 @@ def test_a_whole_wide_model_goes_in_blocks_and_treats_each_label_as_it_would_alo
     frame = pd.MultiIndex.from_product([range(70), days], names=["item", "date"]).to_frame(index=False)
     frame["units"] = rng.poisson(0.3 + frame["item"] * (1 + (frame["date"].dt.day_of_week == 5)))
     model = train(frame, horizon=7, id_col="item", trials=0)
-    assert "ConcatFromSequence" in operators(onnx.load_from_string(model.data).graph)
+    graph = onnx.load_from_string(model.data).graph
+    assert "ConcatFromSequence" in operators(graph)
+    by_label = [each for inner in all_graphs(graph) for each in inner.initializer if each.dims[:1] == [71]]
+    narrow = [each for each in by_label if each.dims[1:] in ([3], [5], [6], [12])]  # Factors, kernels, peers, codes.
+    assert len(narrow) >= 7
+    assert sum(len(each.raw_data) for each in narrow) <= 71 * 64
     history = frame.pivot(index="date", columns="item", values="units").to_numpy(float)
     together = model.run(history.T[..., None], 20, labels=np.arange(70)[:, None]).quantiles
     for item in (0, 33, 69):
         alone = model.run(history[:, [item]], 20, labels=np.array([item])).quantiles
         np.testing.assert_allclose(together[item], alone, rtol=1e-3, atol=1e-3)
+
+
+def test_rounding_keeps_a_unit_root_and_the_lags_that_are_not_used():
+    steps = np.random.default_rng(0).uniform(-0.3, 0.3, (50, 2, 3, 3))
+    coefficients = np.stack([np.eye(3) + steps[:, 0], 0 * steps[:, 0], steps[:, 1] - steps[:, 0], -steps[:, 1]], 1)
+    linear = Linear(
+        "var", np.arange(150).reshape(50, 3), coefficients, np.zeros((50, 3)), np.geomspace(1e-30, 1e30, 150)
+    )
+    stored = rounded_filter(linear)
+    np.testing.assert_array_equal(stored.coefficients.sum(1), np.tile(np.eye(3), (50, 1, 1)))
+    assert not stored.coefficients[:, 1].any()
+    np.testing.assert_allclose(stored.coefficients, coefficients, atol=3e-4)
+    np.testing.assert_allclose(stored.unit, linear.unit, rtol=5e-4)

@@ -12,6 +12,7 @@ from fc_runtime.tables import format_times
 from fc_runtime.version import __version__
 from fc_trainer.devices import in_parallel
 from fc_trainer.export.convert import convert
+from fc_trainer.export.rounding import rounded
 from fc_trainer.export.sign import sign
 from fc_trainer.export.verify import expect, probe, verify
 from fc_trainer.levels import HIGH, LOW
@@ -27,7 +28,7 @@ DOUBTED_WINDOWS = 10
 
 
 def package(problem: Problem, settings: Settings, outcome: Outcome) -> Trained:
-    model, validation, targets = outcome.model, outcome.validation, problem.targets
+    model, validation, targets = rounded(outcome.model), outcome.validation, problem.targets
     feed = probe(problem, model)
     jobs: list[Callable[[], Any]] = [lambda: convert(model), lambda: expect(model, feed)]
     graph, expected = in_parallel(lambda job: job(), jobs)

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from fc_trainer.panel import Panel
+from fc_trainer.pipeline.blocks import wide
 from fc_trainer.pipeline.clean import Window
 from fc_trainer.pipeline.correlations import MOST_PEERS, Correlations, correlations
 from fc_trainer.pipeline.selection import Selection
@@ -54,6 +55,8 @@ def mix(found: Correlations, selection: Selection) -> Mix:
     others, present = selection.locate(found.others, fields)
     if present is not None:
         return Mix.weighing(others, selection.of(found.size, usual) * present)
+    if wide.get():  # The correlations take under half the room of the weights, and here the nodes hardly count.
+        return Mix.weighing(others, selection.of(found.size))
     with tf.init_scope():  # Worked out now, also while a graph is being traced.
         fixed = [each.numpy() for each in _weights(tf.constant(found.size))]
     return Mix(others, *map(selection.of, fixed))

@@ -47,13 +47,17 @@ class Selection:
     def of(self, table: np.ndarray, new: Typical | np.ndarray = np.mean) -> tf.Tensor:
         """Each column's entry of `[series, ...]`. A new label has `new`, or what that makes of all the labels."""
         if self.chosen:
-            typical = new(self.panel.by_label(table), axis=0) if callable(new) else new
+            typical = _as_narrow(new(self.panel.by_label(table), axis=0), table) if callable(new) else new
             table = np.concatenate([table, np.asarray(typical, table.dtype)])
         return tf.gather(table, self.index)
 
     def of_labels(self, table: np.ndarray, new: np.ndarray) -> tf.Tensor:
         """Each member's entry of `[labels, ...]`."""
         return tf.gather(np.concatenate([table, new[None].astype(table.dtype)]) if self.chosen else table, self.label)
+
+    def of_fields(self, table: np.ndarray) -> tf.Tensor:
+        """Each column's entry of `[modelled fields, ...]`."""
+        return tf.gather(table, self.index % self.panel.width)
 
     def of_windows(self, values: tf.Tensor) -> tf.Tensor:
         """From `[batch]` to `[columns]`."""
@@ -81,3 +85,9 @@ class Selection:
             tf.equal(label, tf.gather(self.label, own)), own, tf.gather(member_at, tf.gather(first_slot, own) + label)
         )
         return tf.maximum(member, 0) * panel.width + wanted % panel.width, tf.cast(member >= 0, tf.float32)
+
+
+def _as_narrow(typical: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """In float16 if that holds the table, or this one entry would double the table's room in the file."""
+    with np.errstate(over="ignore"):
+        return typical.astype(np.float16) if (table.astype(np.float16) == table).all() else typical
