@@ -1,7 +1,8 @@
-"""With little more than a year of rows, the time of year is not credited with what the weather does."""
+"""With little more than a year of rows, the time of year is not credited with what the weather or a trend does."""
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from fc_runtime.tables import read_table
 from fc_trainer.effects.assemble import effect_names
@@ -12,6 +13,33 @@ from fc_trainer.effects.survey import Survey
 from fc_trainer.problem import define_problem
 
 ROWS = 6000
+DAYS = pd.date_range("2022-02-07", periods=620)
+PASSED, SEASON = np.linspace(0, 1, len(DAYS)), np.sin(2 * np.pi * DAYS.day_of_year.to_numpy() / 365.25)
+TRENDS = {"line": 100 * PASSED, "step": 50 * (PASSED > 0.45), "S": 100 / (1 + np.exp(6 - 12 * PASSED))}
+
+
+def fitted_to(slow):
+    """The linear effects of daily sales with this slow part, and what turns their units into sales."""
+    sales = 200 + slow + 15 * (DAYS.day_of_week == 5) + 5 * np.random.default_rng(1).standard_normal(len(DAYS))
+    design = Design(define_problem(read_table(pd.DataFrame({"sales": sales}, DAYS)), 14), None, len(DAYS))
+    linear = LinearEffects(Survey(design), 1.0, len(DAYS))
+    return linear, linear.scaled.gain * linear.scaled.size
+
+
+@pytest.mark.parametrize("amplitude", [0, 40])
+@pytest.mark.parametrize("trend", TRENDS)
+def test_a_rise_on_dates_that_were_met_once_is_not_the_time_of_year(trend, amplitude):
+    linear, unit = fitted_to(TRENDS[trend] + amplitude * SEASON)
+    yearly = [term.effect == "time of year" for term in linear.design.terms]
+    year = linear.fits[1].own[0, yearly] @ linear.design.calendar[yearly] * unit
+    assert np.std(year - amplitude * SEASON) < 4
+
+
+def test_the_mlp_invents_no_yearly_swing_to_follow_a_trend():
+    linear, unit = fitted_to(TRENDS["line"])
+    places = np.flatnonzero([term.part in ("weekdays", "smooth year") for term in linear.design.terms])
+    mlp = fit_mlp(linear, linear.fits[1], places, effect_names(linear.design, places), len(DAYS), 0)
+    assert np.ptp((outputs(linear, mlp) - outputs(linear, mlp, without="time of year")) * unit) < 5
 
 
 def test_the_mlp_invents_no_yearly_swing_to_cancel_the_weathers():

@@ -12,6 +12,7 @@ from fc_trainer.regions import YEARS_AHEAD, holidays_of
 YEAR = 365.25 * DAY
 SEASONS = ("hour", "weekday", "time of year")  # The network finds these in a long enough history by itself.
 EVENTS = ("day of month", "month end", "fixed dates", "holidays")
+FEWEST_YEARS = 1.3  # That show the time of year.
 MOST_NAMES, MOST_DATES = 24, 24
 DATE_EVIDENCE = 4.5  # Standard errors, of the weakest years: chance gives that to one date in many data sets.
 
@@ -28,10 +29,10 @@ def calendar_terms(step: float, span: float, holidays: Holidays | None) -> list[
         terms += _bumps("weekday", "weekdays", "weekday", np.arange(7))
         if step < DAY:
             terms += _bumps("weekday", "weekend hours", "hour of a weekend", hours, apart)
-    if step < 27 * DAY and span >= 1.3 * YEAR:
+    if step < 27 * DAY and span >= FEWEST_YEARS * YEAR:
         terms += _waves("time of year", "smooth year", "day of year", 366, 3)
         terms += _bumps("time of year", "weeks", "day of year", np.linspace(0, 365, 53), 365 / 52)
-    elif step < 300 * DAY and span >= 1.3 * YEAR:
+    elif step < 300 * DAY and span >= FEWEST_YEARS * YEAR:
         terms += _bumps("time of year", "months", "month", np.arange(12))
     if step <= 7 * DAY and span >= 120 * DAY:
         terms += _waves("day of month", "smooth month", "day of month", 30.5, 2)

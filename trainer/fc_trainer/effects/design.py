@@ -93,6 +93,7 @@ class Design:
             for term, mean, reference in zip(terms, means, references, strict=True)
         ]
         self.basis = replace(self.basis, terms=terms)
+        self.yearly = np.array([term.effect == "time of year" for term in terms], bool)
         del own
         self.calendar, self.own = self._evaluate(terms, self.covariates)
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fc_trainer.devices import in_parallel
+from fc_trainer.effects.calendar_terms import YEAR
 from fc_trainer.effects.ridge import DROPPED, FOLDS, Moments, Whitened, choose_penalties
 from fc_trainer.effects.survey import MOST_JUDGED, Survey
+from fc_trainer.effects.trend import find_trend
 
 STRENGTH_DOUBT = 4.0  # One over the prior variance of a series' strength.
 
@@ -32,8 +34,13 @@ class LinearEffects:
 
     def _moments(self, series: int, places: np.ndarray, ends: np.ndarray) -> Moments:
         seen = self.survey.seen[:, series]
-        whitened = Whitened(self.design.matrix(self.design.label[series], places)[:, seen], self.survey.drift)
-        _, steps, noise = whitened.fit(self.scaled.values[seen, series])
+        terms, target = self.design.matrix(self.design.label[series], places)[:, seen], self.scaled.values[seen, series]
+        whitened = Whitened(terms, self.survey.drift)
+        coefficients, steps, noise = whitened.fit(target)
+        if self.design.yearly.any() and self.design.span < 2 * YEAR:
+            slow = target - (coefficients * ~self.design.yearly[places]) @ terms
+            if (shift := find_trend(self.design.seconds[seen], slow).shift).any():
+                _, steps, noise = whitened.fit(target - shift)
         self.noise[series] = noise
         return whitened.moments(steps, np.searchsorted(np.flatnonzero(seen)[1:], ends))
 
@@ -96,10 +103,14 @@ class LinearEffects:
         return Coefficients(own[0], shared[0]), Coefficients(own[1], shared[1])
 
     def residuals(self, coefficients: Coefficients) -> np.ndarray:
+        return self.scaled.values - self.fitted(coefficients.own)
+
+    def fitted(self, coefficients: np.ndarray) -> np.ndarray:
+        """`[rows, targets]`, from `[targets, terms]`."""
         design, dated = self.design, self.design.basis.dated
-        by_label = coefficients.own.astype(np.float32).reshape(design.panel.labels, -1, len(self.kept))
+        by_label = coefficients.astype(np.float32).reshape(design.panel.labels, -1, len(self.kept))
         fitted = by_label[..., :dated] @ design.calendar + by_label[..., dated:] @ design.own
-        return self.scaled.values - fitted.reshape(len(coefficients.own), -1).T
+        return fitted.reshape(len(coefficients), -1).T
 
 
 def _strength(moments: Moments, shared: np.ndarray, noise: float) -> np.ndarray:

@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 from fc_runtime.metrics import mean_over
 from fc_trainer import optimiser
 from fc_trainer.effects.linear import Coefficients, LinearEffects
+from fc_trainer.effects.trend import find_trend
 from fc_trainer.networks.layers import Weights
 from fc_trainer.pipeline.effects.basis import Values
 from fc_trainer.pipeline.effects.regression import CELLS_AT_ONCE, hidden_units
@@ -45,6 +46,8 @@ def fit_mlp(
     labels, rows = design.panel.labels, len(design.values)
     inputs = design.batch(places)
     residuals = np.where(survey.usable & (np.arange(rows) < end)[:, None], linear.residuals(start), np.nan)
+    if design.yearly.any():  # A level with a long memory leaves the trend in, and the time of year would take it.
+        residuals -= np.transpose([np.add(*find_trend(design.seconds, each)) for each in residuals.T])
     width = residuals.shape[1] // labels
 
     def by_row(values: np.ndarray) -> np.ndarray:
