@@ -248,3 +248,23 @@ def forecast(model, history, horizon, future=None, time=None):
             quantiles[:, index], baseline[:, index] = quantiles[:, index].clip(0), baseline[:, index].clip(0)
     quantiles[closed[context:]] = 0
     return quantiles[:, panel.targets], baseline[:, panel.targets], fallback[panel.targets]
+
+
+def strength_of_new_label(effects, field, size, values, effect, season):
+    """The factor on the shared `effect` in one series. `values` are on the power scale, with NaN for a gap."""
+    typical, usual, exponent, scatter, doubt = (each[field] for each in effects.strength)
+    expected = typical * (size / usual) ** exponent
+    variance = (size / usual) ** (2 * exponent) * (scatter + doubt * np.log(size / usual) ** 2)
+    length, seen = next(rows for rows in range(season, 14 + season, season) if rows >= 14), np.isfinite(values)
+    stretch_of, target, term = np.arange(len(values))[::-1] // length, np.zeros(len(values)), np.zeros(len(values))
+    for each in set(stretch_of[seen]):
+        rows = seen & (stretch_of == each)
+        target[rows], term[rows] = values[rows] - values[rows].mean(), effect[rows] - effect[rows].mean()
+    if not term.any():
+        return expected
+    slope = target @ term / (term @ term)
+    left, spread = target - slope * term, np.median(effects.spread[field :: len(effects.strength.typical)])
+    freedom = max(seen.sum() - len(set(stretch_of[seen])) - 1, 0)
+    noise = (left @ left + 3 * (spread / 3.3) ** 2 * (expected**2 + variance)) / (freedom + 3)
+    slow = np.clip(np.prod([each[1:] @ each[:-1] / (each @ each) for each in (left, term)]), 0, 0.99)
+    return mean([expected, slope], [1 / variance, term @ term / noise * (1 - slow) / (1 + slow)])

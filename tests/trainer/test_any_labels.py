@@ -81,6 +81,18 @@ def test_a_new_label_with_few_rows_has_the_others_day_and_wider_intervals(fleet,
     assert (np.ptp(few.quantiles, axis=2).mean(0) > 1.2 * np.ptp(many.quantiles, axis=2).mean(0)).all()
 
 
+@pytest.mark.parametrize("rows", [8, 48])
+@pytest.mark.parametrize("warmer", [-15, 100])
+def test_a_new_room_at_another_temperature_has_the_same_day_and_it_is_explained(fleet, warmer, rows):
+    history = np.stack([VALUES[4, origin - rows : origin + HORIZON] for origin in ORIGINS]) + np.array([0, warmer])
+    time = np.stack([HOURS[origin - rows : origin + HORIZON] for origin in ORIGINS])
+    outputs, actual = fleet.run(history[:, :rows], time=time, labels=[-1], explain=True), history[:, rows:, 1]
+    low, high = outputs.quantiles[:, :, 1, 2], outputs.quantiles[:, :, 1, 10]
+    assert np.abs(outputs.forecast[..., 1] - actual).mean() < 0.25  # The noise alone gives 0.12.
+    assert np.mean((low < actual) & (actual < high)) > 0.7
+    assert np.ptp(outputs.base[..., 1], axis=1).mean() < 0.25
+
+
 def test_labels_that_start_late_or_end_early_do_the_others_no_harm(fleet):
     _, more = rooms(3, seed=1)
     more[0, :-200], more[1, 100:], more[2, : ROWS - 3] = np.nan, np.nan, np.nan

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import tensorflow as tf
 
+from fc_runtime.metrics import mean_over
 from fc_trainer.effects.calendar_terms import EVENTS, SEASONS
 from fc_trainer.effects.design import Design
 from fc_trainer.effects.linear import Coefficients, LinearEffects
@@ -15,12 +16,14 @@ from fc_trainer.pipeline.effects.calendar import DAY
 from fc_trainer.pipeline.effects.model import Effects
 from fc_trainer.pipeline.effects.power import Power
 from fc_trainer.pipeline.effects.regression import Regression
+from fc_trainer.pipeline.growth import UNKNOWN, Growth, fit_growth
 from fc_trainer.pipeline.selection import Selection
 from fc_trainer.problem import Problem
 
 OVERLAP = 100  # It covers the longest memory of a term.
 WEEKLY = 0.5  # A lagged term is credited to the weekday if that foretells this share of its variance.
 SAMPLED_LABELS = 50
+FEW_ROWS = 0.25  # Of the usual label's.
 
 
 def effect_names(design: Design, places: np.ndarray) -> tuple[str, ...]:
@@ -77,8 +80,31 @@ def assemble(linear: LinearEffects, coefficients: Coefficients, mlp: Mlp | None)
         level=np.zeros(panel.series),
         spread=np.zeros(panel.series),
         names=names,
+        strength=_strength(linear, coefficients) if panel.any_labels else None,
         clock_step=int(design.step) if calendar.absolute and 1 <= design.step < DAY and basis.dated else 0,
     )
+
+
+def _strength(linear: LinearEffects, coefficients: Coefficients) -> Growth:
+    """How the labels' strength of the shared effects, which are in units of each one's size, goes with that size."""
+    survey, scaled, panel = linear.survey, linear.scaled, linear.design.panel
+    own, shared = (
+        np.where(survey.seen, linear.fitted(each), np.nan)
+        for each in (coefficients.own, coefficients.shared[survey.pool])
+    )
+    shared -= mean_over(shared, 0)
+    evidence = np.nansum(shared * shared, 0) * survey.usable
+    strength = np.nansum(own * shared, 0) / np.where(evidence > 0, evidence, np.nan)
+    growths = [UNKNOWN] * panel.width
+    for place, field in enumerate(panel.targets):
+        labels = np.arange(place, len(strength), len(panel.targets))
+        # With few rows, a label's strength is mostly the one that its fit starts from.
+        labels = labels[evidence[labels] > FEW_ROWS * np.median(evidence[labels])]
+        # Effects that add are weaker in the units of a larger label. On a log scale they multiply.
+        exponents = np.array([-1, -0.5, 0] if survey.relative[place] else [0])
+        likeliest = -np.median(scaled.power[place :: len(panel.targets)])
+        growths[field] = fit_growth(scaled.size[labels], strength[labels], exponents, likeliest)
+    return Growth.stacked(growths)
 
 
 def _credited(design: Design, place: int, names: tuple[str, ...]) -> Term:

@@ -109,7 +109,7 @@ class Intermittent:
             sales = tf.where(rests_at_zero[:, None], sales, ceiling[:, None] - sales)
         ahead, conditions = tf.ones([prepared.horizon, 1], tf.float64), []
         if prepared.applied is not None:
-            past, coming = prepared.applied.over_all_rows(prepared.raw)
+            past, coming = prepared.applied.over_all_rows()
             factor = prepared.applied.exposure(tf.concat([past.effect[:, -rows:], coming.effect], 1))
             factor = factor if ceiling is None else tf.where(rests_at_zero[:, None], factor, np.float64(1))
             ahead = tf.transpose(factor[:, -prepared.horizon :])

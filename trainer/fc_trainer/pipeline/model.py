@@ -11,6 +11,7 @@ from fc_trainer.levels import MEDIAN
 from fc_trainer.pipeline.calibration import Calibration
 from fc_trainer.pipeline.effects.explain import stages
 from fc_trainer.pipeline.finish import Spread, central_moments, mean_of
+from fc_trainer.pipeline.growth import Growth, fit_growth
 from fc_trainer.pipeline.intermittent import Demand, Intermittent
 from fc_trainer.pipeline.layout import FEWEST_READINGS, PAST_TIMES
 from fc_trainer.pipeline.linear import Linear
@@ -20,6 +21,7 @@ from fc_trainer.pipeline.selection import Selection
 from fc_trainer.pipeline.totals import Cells, ErrorCorrelation, totals
 
 FULL_TRUST = 12  # The readings from which a label is left to the networks, which saw few shorter windows in training.
+ERROR_EXPONENTS = np.array([0, 0.5, 1])  # How an error goes with the level: as a sensor's, a count's or a shop's.
 
 
 class Outputs(NamedTuple):
@@ -212,7 +214,7 @@ class Model:
         return Spread(median, self.baseline_calibration.apply(offsets, prepared.horizon)).quantiles
 
     def _sized(self, error: np.ndarray, prepared: Prepared) -> tf.Tensor:
-        """Each column's usual error. A new label's is that of the others, in proportion where they are positive.
+        """Each column's usual error. A new label's is that of the others, grown with its level as far as theirs is.
 
         Its level is unknown too: as far as the others' levels differ with no reading, and less with each one.
         """
@@ -221,11 +223,12 @@ class Model:
         if not selection.chosen:
             return own
         levels, errors = map(selection.panel.by_label, (self.preprocessor.level, error))
-        in_proportion = np.median(errors / np.where(levels > 0, levels, np.inf), 0) * (levels > 0).all(0)
-        none = np.zeros(len(error))
-        scaled = selection.of(none, in_proportion) * plain.centre
-        own = tf.where(scaled > 0, scaled, own)
-        between = selection.of(none, levels.std(0)) * tf.cast(plain.readings < 1, tf.float64)
+        growths = [fit_growth(*each, ERROR_EXPONENTS, 1.0) for each in zip(levels.T, errors.T, strict=True)]
+        grown, variance = Growth.stacked(growths).at(selection, plain.centre)
+        own = tf.where(
+            selection.is_new & selection.of_fields((levels > 0).all(0)), tf.sqrt(grown * grown + variance), own
+        )
+        between = selection.of_fields(levels.std(0)) * tf.cast(selection.is_new & (plain.readings < 1), tf.float64)
         return tf.sqrt(own * own * (1 + 1 / tf.maximum(plain.readings, np.float64(1))) + between * between)
 
     def _stages(self, prepared: Prepared, made: Forecast) -> tf.Tensor:

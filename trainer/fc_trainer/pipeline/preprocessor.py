@@ -77,7 +77,8 @@ class Prepared:
         self.applied, self.is_open, self.links, rest = None, None, None, self.raw
         if (effects := preprocessor.effects) is not None:
             known = Known(rows, inputs.horizon, _seconds(inputs, context), _covariates(panel, fields, inputs))
-            self.applied = applied = Applied(effects, known, selection, self.cleaned, preprocessor.layout.season)
+            season = preprocessor.layout.season
+            self.applied = applied = Applied(effects, known, selection, self.raw, self.cleaned, season)
             self.level = tf.where(applied.active, selection.of(effects.level, np.median), self.level)
             rest, left = self._take_out_effects(applied)
         if preprocessor.leaders is not None:
@@ -107,7 +108,7 @@ class Prepared:
         closes = applied.effects.regression.closing.any()
 
         def with_effects() -> dict[str, Any]:
-            past, ahead = applied.over_all_rows(self.raw)
+            past, ahead = applied.over_all_rows()
             rest = applied.removed(self.raw, self.cleaned.weight, past)
             return needed(rest=rest, left=self._cleaned(rest), effect=ahead.effect, is_open=ahead.is_open)
 

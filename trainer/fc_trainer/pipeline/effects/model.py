@@ -13,6 +13,8 @@ from fc_trainer.pipeline.effects.basis import Values
 from fc_trainer.pipeline.effects.calendar import DAY
 from fc_trainer.pipeline.effects.power import Power
 from fc_trainer.pipeline.effects.regression import Regression
+from fc_trainer.pipeline.effects.strength import fitted_strength
+from fc_trainer.pipeline.growth import Growth
 from fc_trainer.pipeline.selection import Selection
 from fc_trainer.pipeline.smoothing import decays
 
@@ -40,6 +42,7 @@ class Effects:
     level: np.ndarray  # As the preprocessor's, of what the effects leave.
     spread: np.ndarray
     names: tuple[str, ...]  # Of the effects, in the order in which `--explain` switches them on.
+    strength: Growth | None = None  # Of the shared effects in a label of any size. None where labels are fixed.
     clock_step: int = 0  # The seconds between rows, if a change of the clocks moves them.
 
 
@@ -60,10 +63,13 @@ class Stretch(NamedTuple):
 
 
 class Applied:
-    """The effects on one batch of windows, which `plain` holds as they came."""
+    """The effects on one batch of windows, which `raw` and `plain` hold as they came."""
 
-    def __init__(self, effects: Effects, known: Known, selection: Selection, plain: Cleaned, season: int) -> None:
+    def __init__(
+        self, effects: Effects, known: Known, selection: Selection, raw: tf.Tensor, plain: Cleaned, season: int
+    ) -> None:
         self.effects, self.known, self.selection = effects, known, selection
+        self.raw, self.plain, self.season = raw, plain, season
         self.always = selection.of(effects.always, np.median)
         self.gain = selection.of(effects.gain, np.median)
         self.timed = tf.size(known.seconds) > 0
@@ -76,7 +82,7 @@ class Applied:
             self._wanted |= tf.reduce_sum(changes) > 0
         self._wanted &= self.timed
         self.active = self.always | (wanted & self.timed & (self.gain > 0))
-        self._stretches: tuple[Stretch, Stretch] | None = None
+        self._made: tuple[Stretch, Stretch, tf.Tensor] | None = None
         size = selection.of(effects.size, np.median)
         if selection.chosen:
             own = selection.is_new & selection.of(effects.relative, np.median) & (plain.centre > 0)
@@ -92,15 +98,23 @@ class Applied:
     def values(self) -> Values:
         return self.effects.regression.basis.of(*self._times(), self.known.covariates)
 
-    def over_all_rows(self, raw: tf.Tensor) -> tuple[Stretch, Stretch]:
-        """Of the rows `raw`, and of the steps after them.
+    def over_all_rows(self) -> tuple[Stretch, Stretch]:
+        """Of the window's rows, and of the steps after them.
 
         A series counts as open throughout if it has lately had readings on the rows that were closed in training.
         """
-        if self._stretches is not None:
-            return self._stretches
-        (effect, *closed), rows = self._by_label(), self.known.rows
-        effect, is_open = tf.cast(effect, tf.float64) * self.gain[:, None], None
+        return self._worked_out()[:2]
+
+    @property
+    def sized_gain(self) -> tf.Tensor:
+        """The gain, at a new label's own strength."""
+        return self._worked_out()[2] if self.selection.chosen else self.gain
+
+    def _worked_out(self) -> tuple[Stretch, Stretch, tf.Tensor]:
+        if self._made is not None:
+            return self._made
+        (effect, *closed), rows, raw = self._by_label(), self.known.rows, self.raw
+        effect, gain, is_open = tf.cast(effect, tf.float64), self.gain, None
         if closed:
             shut, latest = tf.cast(closed[0], tf.float64), last_rows(raw, VOTING_ROWS)
             votes = tf.cast(tf.abs(latest) > 0, tf.float64) - tf.cast(tf.equal(latest, 0), tf.float64)
@@ -108,13 +122,37 @@ class Applied:
             fading = decays((REOPENING,), VOTING_ROWS)[:, ::-1].T.astype(float)
             holds = self.active[:, None] & (tf.matmul(votes, fading) < 1)  # One reading alone does not reopen it.
             is_open = 1 - shut * tf.cast(holds, tf.float64)
+        if self.selection.chosen:
+            gain = tf.cond(
+                tf.reduce_max(self.selection.label) < self.selection.panel.labels,
+                lambda: self.gain,
+                lambda: self.gain * self._strength(effect, is_open),
+            )
+        effect *= gain[:, None]
         past, ahead = (
             Stretch(effect[:, part], None if is_open is None else is_open[:, part])
             for part in (slice(rows), slice(rows, None))
         )
         if self.effects.always.any():  # Otherwise they may belong to a branch, outside which they cannot be used.
-            self._stretches = past, ahead
-        return past, ahead
+            self._made = past, ahead, gain
+        return past, ahead, gain
+
+    def _strength(self, effect: tf.Tensor, is_open: tf.Tensor | None) -> tf.Tensor:
+        """1 for a label of the training rows, whose weights hold its own. `effect` is in the regression's units."""
+        effects, selection, rows = self.effects, self.selection, self.known.rows
+        assert effects.strength is not None
+        usable = self.plain.weight[:, -rows:] > 0
+        usable = usable if is_open is None else usable & (is_open[:, :rows] > 0)
+        fitted = fitted_strength(
+            tf.where(usable, self.scale.for_last_axis().forward(self.raw), np.float64(0)),
+            effect[:, :rows] * self.gain[:, None],
+            tf.cast(usable, tf.float64),
+            expected=effects.strength.at(selection, self.scale.size),
+            usual_spread=selection.of_fields(np.median(selection.panel.by_label(effects.spread), 0)),
+            season=self.season,
+            context=self.plain.weight.shape[1],
+        )
+        return tf.where(selection.is_new, fitted, np.float64(1))
 
     def removed(self, raw: tf.Tensor, weight: tf.Tensor, past: Stretch) -> tf.Tensor:
         """The `[columns, rows]` that the network reads. A row that is closed, or has no `weight`, is a gap."""
