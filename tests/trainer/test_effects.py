@@ -73,6 +73,7 @@ def test_explain_adds_up_and_gives_a_useless_covariate_nothing(shop):
 def test_a_closure_is_zero_and_leaves_the_other_days_alone(shop):
     model, frame, *_, explained = shop
     assert not explained.loc["2023-12-12", ["forecast", "q0.1", "q0.9", "mean"]].any()
+    assert not explained.filter(regex="effect:(?!open)").loc["2023-12-12"].any()
     always_open = model.predict(frame[:-28], future=frame[-28:].drop(columns="sales").assign(open=1))
     is_open = frame["open"][-28:].to_numpy() > 0
     np.testing.assert_allclose(always_open["forecast"][is_open], explained["forecast"][is_open], atol=0.5)
@@ -170,13 +171,16 @@ def test_a_power_scale_keeps_zero_and_order_and_can_be_undone(power):
     np.testing.assert_allclose(scale.inverse(scaled), values, rtol=1e-8)
 
 
-def test_the_day_after_a_weekly_closure_is_credited_to_the_weekday():
+def test_a_weekly_closure_accounts_for_its_day_and_the_weekday_for_the_next():
     rng, days = np.random.default_rng(0), pd.date_range("2022-01-03", periods=714)
     is_open = (days.day_of_week != 6) & (rng.random(714) > 0.03) | (np.arange(714) > 690) & (days.day_of_week != 6)
     sales = (100 + 10 * days.day_of_week + 40 * ~np.roll(is_open, 1) + rng.standard_normal(714)) * is_open
     frame = pd.DataFrame({"sales": sales, "open": is_open * 1}, days)
     model = train(frame[:700], horizon=14, known="open", trials=0)
-    explained = model.predict(frame[:700], future=frame[["open"]][700:], explain=True)[is_open[700:]]
+    explained = model.predict(frame[:700], future=frame[["open"]][700:], explain=True)
+    explained, closed = explained[is_open[700:]], explained[~is_open[700:]]
+    assert closed["effect:weekday"].tolist() == [0, 0]
+    assert closed["effect:open"].tolist() == (-closed["base"]).tolist()
     assert "open lag 1" in model.card.training["effects"]["terms"]
     assert explained["effect:open"].abs().max() < 1
     assert explained["forecast"].to_numpy() == pytest.approx(frame["sales"][700:][is_open[700:]].to_numpy(), abs=4)

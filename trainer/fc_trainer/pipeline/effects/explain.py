@@ -1,7 +1,8 @@
 """Split a forecast into a base and an effect for each part of the calendar and each covariate.
 
 The effects are switched on one after another, and each is credited with the change that it makes. So they add up
-exactly, and a promotion is measured against the same day without it.
+exactly, and a promotion is measured against the same day without it. A closure takes the whole base of its
+step: no other effect shows there, and a weekday that was always closed has none that could be known.
 """
 
 import numpy as np
@@ -34,8 +35,10 @@ def stages(applied: Applied, forecast: tf.Tensor, is_open: tf.Tensor) -> tf.Tens
     regression = applied.effects.regression
     effect, *closed = map(tf.transpose, regression.apply(values, *regression.tables(applied.selection)))
     shape = [len(names) + 1, horizon, -1]
-    effect = tf.reshape(tf.cast(effect, tf.float64) * applied.gain, shape)
+    effect = tf.reshape(tf.cast(effect, tf.float64) * applied.sized_gain, shape)
     result = applied.scale.inverse(applied.scale.forward(forecast) + (effect - effect[-1:]))
     # Exactly the forecast wherever nothing is left to switch on, so that an effect that is absent is exactly zero.
     result = tf.where(tf.equal(effect, effect[-1:]), forecast, result)
-    return tf.where(tf.reshape(closed[0], shape), result * is_open, result) if closed else result
+    if not closed:
+        return result
+    return tf.where(is_open > 0, result, tf.where(tf.reshape(closed[0], shape), np.float64(0), result[:1]))
