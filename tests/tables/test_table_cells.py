@@ -293,7 +293,7 @@ TITLED = {
 @pytest.mark.parametrize("name", TITLED)
 def test_numbers_and_dates_above_the_header_are_titles(read, name):
     clean = read(TITLED[name])
-    for title in ("2023", "2023\n", "1.5", "Table 1\n2023\n", "2023\nSales report", "2023\n2024", "Year,2023",
+    for title in ("2023", "2023\n", "Table 1\n2023\n", "2023\nSales report", "2023\n2024", "Year,2023",
                   "Sales,by region,all stores\n2023", "2023-01-01,2023-01-14", "Period,2023-01-01,2023-01-14"):  # fmt: skip
         table = read(f"{title}\n{TITLED[name]}")
         assert (table.names, list(table.times)) == (clean.names, list(clean.times)), title
@@ -302,6 +302,12 @@ def test_numbers_and_dates_above_the_header_are_titles(read, name):
 
 def test_a_word_among_the_first_readings_of_one_column_is_no_header(read):
     assert_array_equal(read("x\n1\nerror\n3\n4\n5\n6\n").values[:, 0], [1, nan, 3, 4, 5, 6])
+    with pytest.raises(InputError, match="'sales' may be a header below a title"):
+        read("1.5\n" + TITLED["one column"])
+
+
+def test_a_header_that_is_repeated_after_one_row_makes_no_title_of_it(read):
+    assert read("date,a\n2024-01-01,1\ndate,a\n2024-01-02,2\n2024-01-03,3\n").values.tolist() == [[1], [2], [3]]
 
 
 def test_a_span_of_dates_above_an_undated_table_is_no_header(read):

@@ -15,7 +15,7 @@ from fc_runtime.errors import InputError
 
 from ..base.cells import CLOCK, EMPTY, KINDS, NUMBER, TEXT, TIME, kind_of, share
 from ..base.limits import check_size
-from ..base.names import counted, key, tidy
+from ..base.names import counted, key, listing, tidy
 from ..base.request import Request
 from ..base.spellings import NUMBERED, is_time
 from ..base.vocabulary import TIME_WORDS, UNIT, is_time_name, plain
@@ -97,14 +97,17 @@ def _first_data_row(rows: list[Row], kinds: np.ndarray, usual: np.ndarray) -> in
     start = int(np.argmax(clean if clean.any() else likely))
     # Details such as "Latitude, 52.5" or "2023" look like data, but a row of names follows them, and then more data.
     for later in start + np.flatnonzero((names | timed)[start : start + 30])[:1]:
-        above = numbers[start:later].sum()
+        above, outweighed = np.count_nonzero(kinds[start:later]), clean[later:].sum() > later - start
         if columns > 1:
             titles = above == 1 or not (kinds[:start] == kinds[later]).all(1).any()
-        else:  # Here a word may as well be a reading that failed.
-            titles = above <= 2 and (
-                not any(map(any, rows[:start])) or TIME in kinds[:later] or is_time(rows[start][0])
-            )
-        if titles and clean[later:].sum() > later - start:
+        else:  # Here a word may as well be a reading that failed, so only a year or a date is surely a title.
+            titles = above <= 2 and (TIME in kinds[:later] or is_time(rows[start][0]))
+            if outweighed and above <= 2 and not titles and not any(map(any, rows[:start])):
+                raise InputError(
+                    f"{listing(rows[later][:1])} may be a header below a title, or a missing reading. "
+                    "Start the file with the column's name."
+                )
+        if titles and outweighed:
             start = int(later + clean[later:].argmax())
     for row in reversed(range(start)):
         if dated:  # It has numbers, and its date is mistyped.
