@@ -38,10 +38,7 @@ def new_chart(low: float, high: float, *, dated: bool = False, percent: bool = F
     axes.xaxis.get_offset_text().set(size=FONT_SIZE, color=drawing.GREY)
     axes.set_yticks(ticks, labels)
     axes.set_ylim(low, high)
-    # There are no labels and no title, but finding a place for them would lay out the ticks three more times.
-    axes.xaxis.set_label_coords(0, 0)
-    axes.yaxis.set_label_coords(0, 0)
-    axes.set_title("", y=1)
+    axes.set_title("", y=1)  # There is none, but finding a place for one would lay out the ticks again.
     return axes
 
 
