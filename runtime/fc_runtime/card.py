@@ -10,6 +10,7 @@ FORMAT = 2
 CARD_KEY = "fc_edge.card"
 LEVELS = (0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975)
 LONGEST_HORIZON = 10_000
+BEYOND = 0.25  # Of a covariate's range in training. Its effect goes on so far past that, and then stays level.
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from fc_runtime.card import BEYOND
 from fc_runtime.errors import InputError
 from fc_runtime.graph import check_forecasts
 from fc_runtime.panel import Panel, Plan, Window
-from fc_runtime.tables import ReadOptions, counted, format_times, listing, read_plan
+from fc_runtime.tables import HOUR, ReadOptions, counted, format_times, listing, read_plan
 
 log = logging.getLogger("fc_runtime")
+LAST_SKIPPED_HOUR = 3  # Clocks go forward at night.
 
 
 def planned(panel: Panel, future: Any, options: ReadOptions, horizon: int, label: str | None = None) -> Panel:
@@ -25,7 +27,10 @@ def planned(panel: Panel, future: Any, options: ReadOptions, horizon: int, label
         return replace(panel, plan=_from_array(panel, future, horizon))
     if future is not None:
         history, known = panel.table.head(panel.ends.max()), [panel.fields[at] for at in panel.known]
-        return panel.with_plan(read_plan(future, options, history=history, known=known, horizon=horizon, label=label))
+        plan = read_plan(future, options, history=history, known=known, horizon=horizon, label=label)
+        for aside in plan.notes[1:]:
+            log.info(f"--future: {aside}")
+        return panel.with_plan(plan)
     first = int(panel.ends.min())
     present = panel.present[first:] & (np.arange(first, len(panel.values))[:, None] >= panel.ends)
     if not present[panel.ends.max() - first :].any():
@@ -80,6 +85,7 @@ def _planned_windows(panel: Panel, plan: Plan, horizon: int, *, whole: bool) -> 
         windows.append(Window(origin, labels, asked))
         if plan.strict:
             _check_blanks(panel, windows[-1], plan.values[span, labels])
+    _warn_of_strange_values(panel, plan, windows)
     _describe(panel, windows, wanted, horizon, whole=whole)
     return windows
 
@@ -92,8 +98,34 @@ def _check_blanks(panel: Panel, window: Window, values: np.ndarray) -> None:
         name, whose = panel.fields[panel.known[place]], panel.labels[window.labels[label]]
         where = f"{name!r}{f' of {whose!r}' * bool(whose)} on {_when(panel, window.origin + step)}"
         if not {name, name.rpartition("/")[2]} & panel.card.categories.keys():
-            raise InputError(f"The plan has no value for {where}. Fill it in, or use a shorter --horizon.")
+            advice = "Fill it in, or use a shorter --horizon."
+            if _may_be_skipped(panel, window.origin + step):
+                advice += " If the clocks skip that hour, name the zone, as in --timezone Europe/Berlin."
+            raise InputError(f"The plan has no value for {where}. {advice}")
         log.warning(f"The plan's {where} is none of the texts that the model knows, so the usual effect is taken.")
+
+
+def _may_be_skipped(panel: Panel, row: int) -> bool:
+    calendar = panel.table.calendar
+    if calendar.timezone or not calendar.dated or calendar.length > HOUR:
+        return False
+    return panel.times(np.array([row]))[0].hour <= LAST_SKIPPED_HOUR
+
+
+def _warn_of_strange_values(panel: Panel, plan: Plan, windows: list[Window]) -> None:
+    """Such as degrees Fahrenheit for a model of Celsius. The forecast would look as sure as any other."""
+    asked = np.concatenate(
+        [plan.values[origin - plan.first :][: len(asked), labels][asked] for origin, labels, asked in windows]
+    )
+    ranges, strange = panel.card.training.get("known_ranges", {}), []
+    for name, values in zip((panel.fields[at] for at in panel.known), asked.T, strict=True):
+        if name in ranges:
+            low, high = ranges[name]
+            excess = np.nan_to_num(np.maximum(low - values, values - high))
+            if excess.max() > BEYOND * (high - low):
+                strange.append(f"{name!r} reaches {values[excess.argmax()]:g}, where training saw {low:g} to {high:g}")
+    if strange:
+        log.warning(f"The plan's {'; '.join(strange[:3])}. Check its unit: the forecast is a guess so far outside.")
 
 
 def _describe(panel: Panel, windows: list[Window], wanted: np.ndarray, horizon: int, *, whole: bool) -> None:

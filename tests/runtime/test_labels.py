@@ -7,10 +7,11 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
-from runtime_support import fc_predict, printed, refusal, with_card
+from runtime_support import fc_predict, on_calendar, printed, refusal, with_card
 
 from cases import MODELS, STORES
 from fc_runtime import Forecaster, InputError
+from fc_runtime.tables import read_table
 
 FIRST = pd.Timestamp("2024-05-15")
 
@@ -212,3 +213,20 @@ def test_a_result_that_is_too_large_is_refused_before_it_is_made(rooms):
     many = pd.MultiIndex.from_product([pd.date_range("2024", periods=4, freq="h"), range(600)], names=["time", "room"])
     with pytest.raises(InputError, match="12,000,000 forecasts, and the limit is 10,000,000"):
         model.predict(many.to_frame(index=False).assign(temperature=20.0, co2=500.0), 10_000)
+
+
+@pytest.mark.parametrize(("promo", "warned"), [(1, False), (1.2, False), (20, True), (-1, True)])
+def test_a_plan_far_outside_the_training_values_gets_a_warning(model, history, plan, caplog, promo, warned):
+    model.predict(history, future=plan.assign(promo=np.where(plan["store"] == "c", promo, 0)))
+    assert (f"'promo' reaches {promo}, where training saw 0 to 1" in caplog.text) == warned
+
+
+@pytest.mark.parametrize(("hour", "suspected"), [(2, True), (9, False)])
+def test_a_plan_that_lacks_an_hour_of_the_night_may_have_met_a_change_of_the_clocks(
+    promotions, tmp_path, hour, suspected
+):
+    frame = promotions.frame[:60].assign(date=pd.date_range(end="2024-03-31 12:00", periods=60, freq="h"))
+    model = Forecaster.load(on_calendar(promotions, tmp_path / "model.onnx", read_table(frame).calendar))
+    with pytest.raises(InputError, match=f"no value for 'promotion' on 2024-03-31T0{hour}:00") as caught:
+        model.predict(frame[:47], future=frame[47:].drop(47 + hour), horizon=12)
+    assert ("--timezone" in str(caught.value)) == suspected

@@ -216,3 +216,14 @@ def test_text_is_decoded_by_the_models_encoding_and_by_no_other(saved):
     with pytest.raises(InputError, match="--encoding"):
         read_table(path, schema=schema)
     assert read_table(path, ReadOptions(encoding="utf-8"), schema=schema).values.tolist() == [[3]]
+
+
+def test_a_plan_may_cover_days_that_the_model_leaves_out_but_a_history_may_not():
+    data = frame("D", 70)
+    open_days = data[data.index.day_of_week < 6]
+    history = read_table(open_days[:48])
+    plan = read_plan(data, ReadOptions(), history=history, known=["A"], horizon=6)
+    assert_array_equal(plan.values[plan.present], open_days["a"][48:])
+    with pytest.raises(InputError, match=r"6 days a week\. Set the other rows aside with --aggregate last"):
+        read_table(data, schema=history.schema)
+    assert_array_equal(read_table(data, ReadOptions(aggregate="last"), schema=history.schema).values, open_days)

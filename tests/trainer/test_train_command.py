@@ -4,15 +4,21 @@ import io
 import subprocess
 import sys
 
+import holidays
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from fc_runtime import Forecaster
 from fc_trainer import api, cli, simulate
+from fc_trainer.reading import read_problem
+from fc_trainer.settings import Settings
 
 TRAIN = "from fc_trainer.cli import main; main()"
 GOOD = "date,a,b\n" + "".join(f"2024-01-{day:02},{day},{day % 3}\n" for day in range(1, 21))
+OPEN_DAYS = [day for day in pd.date_range("2024-03-01", "2024-05-31").strftime("%F") if day not in holidays.DE()]
+SHUT_ON_HOLIDAYS = "date,sales\n" + "".join(f"{day},{50 + at % 7}\n" for at, day in enumerate(OPEN_DAYS))
 REFUSALS = [
     (None, "--horizon 3", "data.csv"),
     ("", "--horizon 3", "empty"),
@@ -38,6 +44,7 @@ REFUSALS = [
     (GOOD, "--horizon 3 --holidays AU-XX", "VIC"),
     (GOOD, "--horizon 3 --holidays DE --family var", "--holidays needs a network"),
     ("a\n" + "1\n5\n2\n" * 5, "--horizon 3 --holidays DE", "needs dates"),
+    (SHUT_ON_HOLIDAYS, "--horizon 3 --holidays DE", "no readings on most holidays, such as 2024-05-20"),
     (GOOD, "--horizon 3 --out new.onnx --future plan.csv", "--report"),
 ]
 
@@ -85,3 +92,13 @@ def test_simulated_data_trains_with_a_leaderboard_and_no_log_noise(tmp_path):
     assert "VAR" in done.stdout
     assert [line.split()[0] for line in done.stderr.splitlines() if " s  " not in line] == ["Read", "Wrote"]
     assert Forecaster.load(tmp_path / "sales.onnx").card.horizon == 6
+
+
+@pytest.mark.parametrize(("options", "on_holidays"), [({"aggregate": "sum"}, 0), ({}, 20)])
+def test_holidays_that_are_zero_or_have_readings_are_taken(options, on_holidays):
+    days = pd.date_range("2024-03-01", "2024-05-31").strftime("%F")
+    frame = pd.DataFrame({"date": days, "sales": np.where(days.isin(OPEN_DAYS), 50 + np.arange(92) % 7, on_holidays)})
+    problem = read_problem(
+        frame[frame["sales"] > 0], 3, Settings(holidays="DE"), options, {"targets": (), "known": (), "past": ()}, None
+    )
+    np.testing.assert_array_equal(problem.values[:, 0], frame["sales"])

@@ -3,18 +3,21 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fc_runtime.card import Card
 from fc_runtime.errors import InputError
 from fc_runtime.frames import reading_options
 from fc_runtime.model_file import read_model
-from fc_runtime.tables import ReadOptions, Schema, Table, listing, read_table
+from fc_runtime.tables import DAY, ReadOptions, Schema, Table, listing, read_table
 from fc_trainer.problem import MOST_COLUMNS, Problem, define_problem
+from fc_trainer.regions import holidays_of
 from fc_trainer.settings import Settings, as_tuple
 
 # A refit needs this share of the rows that the model has learned from, or of the second number if that is less.
 REFIT_SHARE, ENOUGH_ROWS = 0.8, 20_000
+FEWEST_HOLIDAYS, MOSTLY = 4, 0.75  # With fewer, or a smaller share, their gaps may be chance.
 
 
 def read_problem(
@@ -31,6 +34,8 @@ def read_problem(
     problem = define_problem(table, horizon, **roles, any_labels=settings.any_labels)
     if settings.holidays and not table.calendar.dated:
         raise InputError("--holidays needs dates, and the rows of this data are only numbered.")
+    if settings.holidays:
+        _check_holidays_have_readings(problem, settings.holidays)
     if earlier is not None and len(problem.values) < REFIT_SHARE * min(earlier.training["rows"], ENOUGH_ROWS):
         raise InputError(
             f"--refit needs the whole history, not the new rows alone: the model learned from "
@@ -38,6 +43,27 @@ def read_problem(
             "To learn from fewer, train a new model."
         )
     return problem
+
+
+def _check_holidays_have_readings(problem: Problem, region: str) -> None:
+    """A shop's file often leaves out its closed days. Taken for gaps, they would be forecast as ordinary days."""
+    if problem.table.calendar.length > DAY:
+        return
+    dates = problem.seconds(np.zeros(1, int), len(problem.values))[0].astype("M8[s]").astype("M8[D]")
+    days, firsts = np.unique(dates, return_index=True)
+    named = holidays_of(region, range(days[0].item().year, days[-1].item().year + 1))
+    is_holiday = np.isin(days, np.array(list(named), "M8[D]"))[:, None]
+    read = np.logical_or.reduceat(np.isfinite(problem.values[:, problem.modelled[problem.targets]]), firsts)
+    within = np.logical_or.accumulate(read) & np.logical_or.accumulate(read[::-1])[::-1]
+    lacking = within & ~read
+    holidays, others = ((lacking & each).sum(0) / (within & each).sum(0).clip(1) for each in (is_holiday, ~is_holiday))
+    closed = ((lacking & is_holiday).sum(0) >= FEWEST_HOLIDAYS) & (holidays >= MOSTLY) & (others <= 1 - MOSTLY)
+    if closed.mean() >= 0.5:
+        raise InputError(
+            f"The data has no readings on most holidays, such as {days[(lacking & is_holiday)[:, closed].any(1)][-1]}. "
+            "If that means zero, as in a closed shop, write 0 in the blanks, or give --aggregate sum for absent rows. "
+            "If it does not, as in a price, leave out --holidays."
+        )
 
 
 def _as_before(data: Any, options: ReadOptions, card: Card) -> tuple[Table, dict[str, list[str]]]:

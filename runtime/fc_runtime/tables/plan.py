@@ -36,7 +36,7 @@ def read_plan(
     remembered = replace(remembered, aggregate=None if schema.sales_log else remembered.aggregate, soft=())
     schema = replace(schema, fields=fields, calendar=calendar, options=remembered, sales_log=False)
     try:
-        plan = read_table(source, DEFAULTS, schema=schema, label=label, unknown=UNKNOWN)
+        plan = read_table(source, DEFAULTS, schema=schema, label=label, plan=True)
     except InputError as error:
         raise InputError(f"--future: {error}") from error
     if plan.labels == ("",):

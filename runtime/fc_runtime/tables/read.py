@@ -41,7 +41,7 @@ def read_table(
     last_rows: int | None = None,
     covariates: Sequence[str] = (),
     most_series: int | None = None,
-    unknown: float = np.nan,
+    plan: bool = False,
 ) -> Table:
     """Read a path, "-" for standard input, or a DataFrame.
 
@@ -51,19 +51,20 @@ def read_table(
         last_rows: keep only so many rows up to each label's end. All are read, since all settle what a cell means.
         covariates: columns to keep, though they hold text, are not a long table's values or repeat the date.
         most_series: refuse a header with more columns than this, before the rows are read.
-        unknown: the value of a text that the schema's categories lack.
+        plan: the rows may also cover days and hours that the model leaves out. A text that the schema's categories
+            lack is then UNKNOWN, to tell it from a blank.
     """
     request = schema.request(options) if schema else Request(options, covariates=tuple(covariates))
-    request.label, request.most_series = label, most_series
+    request.label, request.most_series, request.plan = label, most_series, plan
     series, layout = _read_series(open_sheet(source, request), request, schema)
-    for name in series.fields.keys() & request.found.categories.keys():
-        series.fields[name][series.fields[name] == UNKNOWN] = unknown
+    for name in () if plan else series.fields.keys() & request.found.categories.keys():
+        series.fields[name][series.fields[name] == UNKNOWN] = np.nan
     remove_sentinels(series, request)
     if not schema:
         _drop_empty(series, request)
     sampling = find_sampling(series.times, series.groups, request)
     if not schema or request.options.explicit("aggregate"):
-        request.sales_log |= is_sales_log(series, sampling, request.options.aggregate)
+        request.sales_log |= is_sales_log(series, sampling, request)
     own = replace(_schema_of(series, request, schema, label, layout), calendar=sampling.calendar)
     values, present, times = lay_out(series, sampling, own, request, last_rows)
     attributes, shifts = series.labels.attributes if series.labels else {}, _shifts(series.times, times, request)

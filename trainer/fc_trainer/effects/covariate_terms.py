@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fc_runtime.card import BEYOND
 from fc_runtime.metrics import mean_over
 from fc_trainer.pipeline.effects.basis import Term
 
 MOST_CATEGORIES = 32
-BEYOND = 0.25  # Of the training range. An effect goes on so far past it, and then stays level.
 KNOTS = (0.15, 0.4, 0.6, 0.85, 0.97)
 MEMORIES = (3, 8, 24, 96)  # Rows. A building, for one, answers to the weather of the last hours and days.
 LONGEST_LAG = 7

@@ -81,6 +81,7 @@ def _card(problem: Problem, settings: Settings, outcome: Outcome) -> Card:
         "baseline": outcome.model.baseline.details,
         "leaders": _leaders(preprocessor.leaders, modelled),
         "effects": _effects(preprocessor.effects, problem),
+        "known_ranges": _known_ranges(problem),
         "intermittent": int(outcome.validation.intermittent[problem.targets].sum()),
     }
     return Card(
@@ -108,6 +109,17 @@ def _card(problem: Problem, settings: Settings, outcome: Outcome) -> Card:
         if settings.holidays
         else {},
     )
+
+
+def _known_ranges(problem: Problem) -> dict[str, list[float]]:
+    """Of each known covariate that is a number, by the name that a plan gives it."""
+    names = problem.known if not problem.panel.any_labels else [problem.fields[at] for at in problem.panel.known]
+    columns = problem.values[:, problem.known_columns].reshape(-1, len(names)).T if names else ()
+    return {
+        name: [float(f"{extreme(values):.6g}") for extreme in (np.nanmin, np.nanmax)]
+        for name, values in zip(names, columns, strict=True)
+        if np.isfinite(values).any() and not {name, name.rpartition("/")[2]} & problem.categories.keys()
+    }
 
 
 def _scores(problem: Problem, outcome: Outcome) -> dict[str, Any]:

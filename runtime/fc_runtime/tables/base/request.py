@@ -58,6 +58,7 @@ class Request:
     sales_log: bool = False
     covariates: tuple[str, ...] = ()
     label: str | None = None
+    plan: bool = False
     most_series: int | None = None
     serial_epoch: int = 25_569  # A spreadsheet's number for 1 January 1970.
     understood: list[str] = field(default_factory=list)

@@ -12,8 +12,12 @@ from .roles import Observations
 from .sampling import Sampling, distinct_ticks
 
 
-def is_sales_log(series: Observations, sampling: Sampling, aggregate: str | None) -> bool:
-    """Whether rows to be added up are events: they come unevenly, share times, or are often absent and never zero."""
+def is_sales_log(series: Observations, sampling: Sampling, request: Request) -> bool:
+    """Whether rows to be added up are events: they come unevenly, share times, or are often absent and never zero.
+
+    Where there is nothing to add up, a sum can only be meant for the absent rows, however few.
+    """
+    aggregate = request.options.aggregate
     own = sampling.finer if sampling.resampled else sampling.calendar
     values = [column for name, column in series.fields.items() if name not in series.covariates]
     counts = all(column.min() == 1 and not (column % 1).any() for column in values) and bool(values)
@@ -29,6 +33,8 @@ def is_sales_log(series: Observations, sampling: Sampling, aggregate: str | None
             "Many rows are absent and no value is 0, as in a log of sales. Give --aggregate sum if an absent row "
             "means zero, or --aggregate mean if it is a gap."
         )
+    if aggregate and not (request.options.freq or request.calendar) and apart.all() and (apart > 1).any():
+        return True
     repeated = np.count_nonzero(apart == 0) > 0.1 * len(apart)
     return bool(aggregate and (repeated or (sparse and not any((column == 0).any() for column in values))))
 

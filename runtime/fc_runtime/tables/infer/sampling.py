@@ -79,9 +79,13 @@ def _reconcile(
     who = "the model is" if request.dated else "--freq says"
     mismatch = f"The data is {own.description if own else 'unevenly spaced'}, but {who} {target.description}."
     if _is_finer(own, target, ticks):
-        if not request.options.aggregate:
+        if request.options.aggregate:
+            return target.for_finer_rows(), True
+        if not (own and own.length == target.length):
             raise InputError(f"{mismatch} Say how to combine rows with --aggregate mean, sum or last.")
-        return target.for_finer_rows(), True
+        if not request.plan:
+            raise InputError(f"{mismatch} Set the other rows aside with --aggregate last, or train on such rows too.")
+        return target, False
     events = request.sales_log or request.options.aggregate == "count"
     if own and own.length > target.length * 1.05 and (labelled or (not events and _is_coarser(own, target, ticks))):
         raise InputError(f"{mismatch} Give data that is {target.description} or finer.")

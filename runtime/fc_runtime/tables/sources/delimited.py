@@ -39,7 +39,7 @@ def read_delimited(file: IO[bytes], request: Request) -> Sheet:
     except UnicodeError as error:
         raise InputError(
             f"The file is not {request.options.encoding or 'UTF-8'} text. Name its encoding with --encoding, "
-            "such as utf-8, cp1252, utf-16 or gbk."
+            "such as utf-8, cp1252 (Excel's CSV in Western languages), utf-16 or gbk."
         ) from error
     finally:
         text.detach()
