@@ -33,11 +33,11 @@ def machine(monkeypatch):
     return state
 
 
-@pytest.mark.parametrize("load", [1, 3])
-def test_the_time_kept_for_the_export_grows_with_the_load_on_the_cores(machine, load):
+@pytest.mark.parametrize(("load", "wide", "export"), [(1, False, 5), (3, False, 15), (1, True, 8.5)])
+def test_the_time_kept_for_the_export_grows_with_the_load_and_the_width(machine, load, wide, export):
     machine.now, machine.load, budget = 5.0 * load, load, Budget(100, 0)
-    budget.reserve_for_export(report=False)
-    assert 100 - budget.elapsed - budget.left == pytest.approx(5 * load + 3, rel=0.1)
+    budget.reserve_for_export(report=False, wide=wide)
+    assert 100 - budget.elapsed - budget.left == pytest.approx(export + 3, rel=0.1)
 
 
 def test_load_that_comes_during_the_search_ends_it_sooner(machine):

@@ -118,11 +118,12 @@ def _search(
         from threadpoolctl import threadpool_limits
 
         from fc_trainer.export.package import package
+        from fc_trainer.pipeline.blocks import WIDE
         from fc_trainer.search.checkpoint import Checkpoint
         from fc_trainer.search.recipe import Recipe
         from fc_trainer.search.run import Search
 
-        budget.reserve_for_export(report=report)
+        budget.reserve_for_export(report=report, wide=problem.panel.series > WIDE)
         stack = device == "cuda" if cluster is None else cluster.start()
         recipe = None if earlier is None else Recipe.from_dict(earlier.training["recipe"])
         with threadpool_limits(1), placed_on(device), large_arrays_on_the_heap():

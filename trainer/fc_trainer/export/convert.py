@@ -17,7 +17,7 @@ from fc_trainer.export.operators import bind_branches, collect_blocks, handlers
 from fc_trainer.export.simplify import simplify
 from fc_trainer.networks.recurrent import fused
 from fc_trainer.panel import Panel
-from fc_trainer.pipeline.blocks import COLUMNS, wide
+from fc_trainer.pipeline.blocks import WIDE, wide
 from fc_trainer.pipeline.model import Model, Outputs
 
 OPSET, IR_VERSION = 17, 8
@@ -64,7 +64,7 @@ def to_onnx(
     function: Callable[..., Any], signature: list[tf.TensorSpec], results: Sequence[str], panel: Panel
 ) -> onnx.ModelProto:
     """A function of the columns of this panel, as a simplified graph."""
-    with fused.set(True), wide.set(panel.series > 2 * COLUMNS), tf.device("/CPU:0"):
+    with fused.set(True), wide.set(panel.series > WIDE), tf.device("/CPU:0"):
         traced = tf.function(function, autograph=False).get_concrete_function(*signature).graph
     names = [*(spec.name for spec in signature), *results]
     graph = _translated(traced, names, panel.width if panel.any_labels else panel.series)

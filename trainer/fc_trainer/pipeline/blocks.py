@@ -8,6 +8,7 @@ from typing import Any
 import tensorflow as tf
 
 COLUMNS = 32  # In a block. An array of their 1,400 float64 rows then takes a third of a megabyte.
+WIDE = 2 * COLUMNS  # A graph of more series than this goes in blocks.
 EAGER_COLUMNS = 400  # In TensorFlow, where each op costs more, blocks only bound the memory.
 # TensorFlow's loops would copy all the results so far at each turn. So these two stand in, until the exporter has the
 # loop collect them in ONNX sequences.

@@ -14,6 +14,7 @@ log = logging.getLogger("fc_trainer")
 
 MARGIN, WIDEST_MARGIN = 0.03, 5.0  # Of the limit, and in seconds: for what no estimate foresees.
 EXPORT_SECONDS, REPORT_SECONDS = (3.5, 7.0), 1.5  # The export's on a quick and on a slow processor.
+WIDE_EXPORT = 1.7  # Times as long, for a graph that has loops over blocks of series.
 PROBE_SECONDS, PROBES, PROBE_EVERY = 0.02, 3, 2.0
 
 
@@ -52,11 +53,13 @@ class Budget:
         self.measure_load()
         self.reserved += seconds / self.slowdown
 
-    def reserve_for_export(self, *, report: bool) -> None:
+    def reserve_for_export(self, *, report: bool, wide: bool = False) -> None:
         """Converting a graph is Python work like the imports just done, so they tell how long it will take."""
         self.measure_load(PROBES)
         quick, slow = EXPORT_SECONDS
-        self.reserved += min(max(self.elapsed / self.slowdown, quick), slow) + REPORT_SECONDS * report
+        self.reserved += (
+            min(max(self.elapsed / self.slowdown, quick), slow) * (WIDE_EXPORT if wide else 1) + REPORT_SECONDS * report
+        )
         self.seconds -= min(MARGIN * self.seconds, WIDEST_MARGIN)
 
     def measure_load(self, probes: int = 1) -> None:
