@@ -1,38 +1,31 @@
-"""The size on disk of the runtime and of the packages that it needs, as they are installed here.
+"""The size on disk of what `pip install .` brings, bytecode included.
 
 python benchmarks/install.py
 """
 
-import tomllib
-from collections.abc import Iterable
-from importlib.metadata import distribution
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
-
-from packaging.requirements import Requirement
 
 from harness import ROOT, show
 
 SHOWN = 3
 
 
-def megabytes(paths: Iterable[Path]) -> float:
-    return sum(path.stat().st_size for path in paths if path.is_file()) / 1e6
+def megabytes(folder: Path, pattern: str = "**/*") -> float:
+    return sum(path.stat().st_size for path in folder.glob(pattern) if path.is_file()) / 1e6
 
 
-def main() -> None:
-    wanted, sizes = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"], {}
-    while wanted:
-        need = Requirement(wanted.pop())
-        if need.marker is None or need.marker.evaluate({"extra": ""}):
-            package = distribution(need.name)
-            if package.name not in sizes:
-                sizes[package.name] = megabytes(Path(each.locate()) for each in package.files or ())
-                wanted += package.requires or ()
-    largest = sorted(sizes, key=lambda name: -sizes[name])[:SHOWN]
-    own = megabytes((ROOT / "runtime" / "fc_runtime").rglob("*"))
-    cells = [own, *(sizes[name] for name in largest), own + sum(sizes.values())]
-    show(["fc_runtime", *largest, "With all the rest"], [[f"{each:.1f} MB" for each in cells]])
+def main(target: Path) -> None:
+    options = ["--quiet", "--constraint", ROOT / "constraints.txt", "--target", target]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, ROOT], check=True, stdout=sys.stderr)
+    sizes = {each.name: megabytes(target, f"{each.name}*/**/*") for each in target.iterdir() if "." not in each.name}
+    shown = ["fc_runtime", *sorted(sizes, key=lambda name: -sizes[name])[:SHOWN]]
+    cells = [*(sizes[name] for name in shown), megabytes(target)]
+    show([*shown, "With all the rest"], [[f"{each:.1f} MB" for each in cells]])
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
