@@ -115,7 +115,7 @@ def main() -> None:
     results = side_by_side(functools.partial(result_of, folder), names, arguments.workers)
     peers, rows = pd.read_csv(Path(__file__).with_name("job_peers.csv"), index_col=0), []
     for job, measure, value, inside in (row for each in results for row in each):
-        scores = least_in_bold([value, *peers.reindex([job]).iloc[0]], ".3g")
+        scores = least_in_bold([value, *peers.reindex([job]).iloc[0]], "#.3g")
         rows.append([job, measure, *scores, "" if inside is None else f"{inside:.2f}"])
     show(["Job", "Measure", "fc-edge", *peers.columns, "fc-edge's coverage"], rows)
 
