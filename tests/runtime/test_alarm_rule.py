@@ -21,8 +21,13 @@ FIRST_WIDTH = 62  # That of the oldest saved states.
 def judge(hourly):
     card = Forecaster.load(hourly.model).card
 
-    def judge(readings, *, expected=0.0, deviation=1.0, var=None, every=1000, history=LEARNT, narrowed_at=None):
-        """The alarms after the first `history` rows, and each row's stale reasons. Validation's error is 0.8."""
+    def judge(
+        readings, *, expected=0.0, deviation=1.0, var=None, every=1000, history=LEARNT, narrowed_at=None, pulled=None
+    ):
+        """The alarms after the first `history` rows, and each row's stale reasons. Validation's error is 0.8.
+
+        `pulled` moves the whole forecast that starts at a row.
+        """
         names = [str(place) for place in range(readings.shape[1])]
         monitor = Monitor(replace(card, series=names, validation={"first_step_mae": [0.8] * len(names)}), every)
         watch, rows = monitor.watch(names), []
@@ -33,8 +38,9 @@ def judge(hourly):
         monitor.catch_up([(watch, history - 1, readings[:history])])
         for row in range(history, len(readings)):
             ahead = np.minimum(row + np.arange(SPAN), len(readings) - 1)
-            quantiles = expected[ahead, :, None] + deviation[ahead, :, None] * SCORES
-            forecast = Outputs(expected[ahead], quantiles, var[ahead], np.zeros(len(names), bool))
+            medians = expected[ahead] + (pulled or {}).get(row, 0)
+            quantiles = medians[..., None] + deviation[ahead, :, None] * SCORES
+            forecast = Outputs(medians, quantiles, var[ahead], np.zeros(len(names), bool))
             rows.append(Observation(watch, row, readings[row], forecast))
         verdicts = monitor.judge([each for each in rows if not narrowed_at or each.slot < narrowed_at])
         if narrowed_at:
@@ -202,3 +208,11 @@ def test_rate_is_rows_or_a_time():
     for every, calendar in (("3m", hours), ("often", hours), (2, hours), (-5, hours), ("30d", Calendar())):
         with pytest.raises(InputError, match="--alarm-every"):
             rows_per_alarm(every, calendar)
+
+
+@pytest.mark.parametrize(("later", "kinds"), [(0, ["spike"]), (-12, ["spike", "shift"])])
+def test_a_spike_that_pulls_the_next_forecast_along_makes_no_shift_of_the_return(judge, later, kinds):
+    readings = noise(400)
+    readings[LEARNT + 300] += 40
+    readings[LEARNT + 301 :] += later
+    assert [kind for _, kind in found(judge(readings, pulled={LEARNT + 301: 8})[0])] == kinds

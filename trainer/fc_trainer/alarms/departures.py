@@ -126,7 +126,9 @@ def _run(state: Episode, started: Episode, reading: Tensor, judged: Tensor, mark
     whole = holds & state.age.equals(SPAN - 1)
     lasts = whole & judged & (readings >= FEWEST_IN_SPAN) & (total > SHIFT * threshold * readings)
     flag = lasts & ~state.side.equals(state.shifted)
-    begins = marked & ~holds
+    # A spike pulls the next forecast along, which a reading that is back on the earlier one then seems to depart from.
+    returned = (state.age > 0) & (abs(beyond) < MARKED * threshold)
+    begins = marked & ~holds & ~returned
     state = state._replace(
         shifted=where(flag, state.side, state.shifted),
         side=where(begins, started.side, state.side),
