@@ -58,8 +58,9 @@ def page_of(name: str, docs: Path) -> Path:
 def provenance(name: str) -> str:
     details = Path("/proc/cpuinfo")
     models = re.findall(r"model name\s*: (.+)", details.read_text()) if details.exists() else []
+    cores = os.process_cpu_count()
     return (
-        f"*`make benchmarks ONLY={name}`, {datetime.date.today()}: {os.process_cpu_count()} cores of "
+        f"*`make benchmarks ONLY={name}`, {datetime.date.today()}: {cores} core{'s' * (cores != 1)} of "
         f"{next(iter(models), platform.machine())}, ONNX Runtime {version('onnxruntime')}.*"
     )
 
