@@ -29,7 +29,7 @@ def stores():
 @pytest.fixture(scope="module")
 def model(stores):
     with pytest.MonkeyPatch.context() as patch:  # So that these few go through the graph in blocks, as hundreds do.
-        patch.setattr("fc_trainer.export.convert.COLUMNS", 0)
+        patch.setattr("fc_trainer.export.convert.WIDE", 0)
         patch.setattr("fc_trainer.pipeline.effects.model.LABELS_AT_ONCE", 2)
         return train(stores[0], HORIZON, known="promo", trials=0)
 
