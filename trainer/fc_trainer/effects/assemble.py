@@ -18,6 +18,7 @@ from fc_trainer.pipeline.effects.power import Power
 from fc_trainer.pipeline.effects.regression import Regression
 from fc_trainer.pipeline.growth import UNKNOWN, Growth, fit_growth
 from fc_trainer.pipeline.selection import Selection
+from fc_trainer.prior import to_16_bits
 from fc_trainer.problem import Problem
 
 OVERLAP = 100  # It covers the longest memory of a term.
@@ -57,9 +58,8 @@ def assemble(linear: LinearEffects, coefficients: Coefficients, mlp: Mlp | None)
         own, shared = np.hstack([own, mlp.coefficients.own]), np.hstack([shared, mlp.coefficients.shared])
         kernel = np.zeros((len(mlp.weights["first.kernel"]), len(places)), np.float32)
         kernel[:, np.searchsorted(places, mlp.places)] = mlp.weights["first.kernel"]
-        # Numbers that float16 holds exactly take half the room in the file.
         weights = mlp.weights | {"first.kernel": kernel}
-        weights = {name: each.astype(np.float16).astype(np.float32) for name, each in weights.items()}
+        weights = {name: to_16_bits(each) for name, each in weights.items()}
     # Float16 has a narrow range, so each pool's coefficients are brought near one.
     unit = np.array([np.abs(own[survey.pool == pool]).max() or 1.0 for pool in range(linear.pools)])
     own, shared = own / unit[survey.pool, None], (shared / unit[:, None])[survey.pool[: len(panel.targets)]]
